@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 AS_ROOT := $(filter 0,$(shell id -u))
 PREFIX = $(if $(AS_ROOT),/opt/void,$(HOME)/.local/opt/void)
@@ -10,7 +11,7 @@ CHECK_PYTHON := $(PYTHON) -c 'import importlib.util, sys; \
 
 .PHONY: run install service test test-system test-models test-lab chaos fuzz lint bench docs screenshots lock
 
-run: $(INSTALLED)  ## Start Void
+run: $(RUNNABLE)  ## Start Void, without installing the tools that only tests need
 	exec $(BIN)/void up
 
 install:  ## Install the void command by itself, with the pinned libraries, in PREFIX; link it into LINKS
@@ -64,8 +65,14 @@ lock: $(INSTALLED)  ## Pin the newest versions that pyproject.toml allows
 	$(BIN)/uv pip compile -q --upgrade --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		pyproject.toml -o requirements.lock
 
-$(INSTALLED): pyproject.toml requirements.lock package-lock.json
+$(BIN)/uv:
 	@$(CHECK_PYTHON)
-	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q uv; }
-	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	$(PYTHON) -m venv .venv && $(BIN)/pip install -q uv
+
+$(RUNNABLE): pyproject.toml requirements.lock package-lock.json | $(BIN)/uv
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c requirements.lock -e .
 	touch $@
+
+$(INSTALLED): pyproject.toml requirements.lock package-lock.json | $(BIN)/uv
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	touch $(RUNNABLE) $@
