@@ -4,19 +4,18 @@ import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
 from mcp.server import Server, ServerRequestContext
-from pydantic import BaseModel
-from pydantic.json_schema import GenerateJsonSchema
 from starlette.requests import Request
 
 from functions.mcp import catalogue
+from functions.mcp.definitions import tool_definition
 from functions.mcp.origin import remember_origin
-from functions.mcp.tool import Reply, Tool
+from functions.mcp.replies import without_nulls
+from functions.mcp.tool import Reply
 from shared import request_ids
 from shared.domain.rights import Actor
 from shared.errors import Unavailable
@@ -40,7 +39,7 @@ def _asgi_scope(ctx: Context) -> Any:
 async def _list_tools(ctx: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     agent, underscore = _asgi_scope(ctx)[AGENT], _asgi_scope(ctx)[UNDERSCORE]
     return types.ListToolsResult(
-        tools=[_tool_definition(tool, underscore) for tool in catalogue.tools_for_agent(agent)]
+        tools=[tool_definition(tool, underscore) for tool in catalogue.tools_for_agent(agent)]
     )
 
 
@@ -56,7 +55,7 @@ async def _call_tool(ctx: Context, params: types.CallToolRequestParams) -> types
             text = spell(f"{failure.code}: {failure.message}")
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
     reply.respell_tool_names(spell)
-    data = reply.model_dump(mode="json", exclude_none=True)
+    data = without_nulls(reply.model_dump(mode="json"))
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=data)
 
@@ -70,48 +69,6 @@ async def _call_with_timeout(agent: Actor, name: str, arguments: dict[str, Any])
         raise Unavailable(
             f"There was no answer within {_LONGEST_CALL_S} s. The call may still take effect."
         ) from None
-
-
-@cache
-def _tool_definition(tool: Tool, underscore: bool) -> types.Tool:
-    spell = catalogue.underscore_tool_names if underscore else str
-    return types.Tool(
-        name=spell(tool.name),
-        title=tool.title,
-        description=spell(tool.description),
-        input_schema=_compact_schema(tool.input),
-        output_schema=_compact_schema(tool.output),
-        annotations=types.ToolAnnotations(
-            title=tool.title,
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "changes",
-            idempotent_hint=tool.effect == "reads",
-            open_world_hint=tool.reaches_out,
-        ),
-    )
-
-
-class _CompactSchemaGenerator(GenerateJsonSchema):
-    """Leaves out titles and nulls, since every client puts these schemas into its model's context."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def field_is_required(self, field: Any, total: bool) -> bool:
-        # Replies leave out whatever is None.
-        return field["schema"]["type"] != "nullable" and super().field_is_required(field, total)
-
-    def nullable_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: Any) -> dict[str, Any]:
-        described = super().default_schema(schema)
-        return {key: value for key, value in described.items() if (key, value) != ("default", None)}
-
-
-def _compact_schema(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema(schema_generator=_CompactSchemaGenerator)
-    return {key: value for key, value in schema.items() if key not in ("title", "description")}
 
 
 server: Server[Any] = Server(

@@ -84,7 +84,7 @@ def test_an_agent_is_shown_only_the_tools_it_may_use(void, new_token):
             return (await client.list_tools()).tools
 
     tools = asyncio.run(listed())
-    assert tools and all(each.annotations.read_only_hint and each.output_schema for each in tools)
+    assert tools and all(each.annotations.read_only_hint and each.annotations.title for each in tools)
     assert call(void, token, "void.draft_task", title="T").startswith("forbidden: ")
 
 

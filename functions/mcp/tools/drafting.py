@@ -28,12 +28,12 @@ _NOT_LISTED = {"id", "space", "project", "tags", "position", "base_revision"}
 
 class WithReason(Input):
     reason: str | None = None
-    """Why, in a sentence. The owner reads it when deciding, so always give one."""
+    """Always tell the owner why."""
 
 
 class WithPlacement(WithReason):
     space: str | None = None
-    """A space's slug or id; by default the inbox."""
+    """Slug or id; by default the inbox."""
     project: str | None = None
     tags: list[str] | None = None
 
@@ -167,8 +167,8 @@ class UpdateEntity(WithReason):
 
 @tool("Change something", editing.update_page, "changes")
 def update_entity(agent: Actor, args: UpdateEntity) -> WriteResult:
-    """Propose a change to a page, task, project, reference, conversation or resource, or its deletion.
-    `body_md` replaces a page's whole text: for one section, use void.draft_change_set."""
+    """Propose changing or deleting an item. `body_md` replaces a page's whole text: for one section, use
+    void.draft_change_set."""
     if bool(args.fields) == args.delete:
         raise Invalid("Give either `fields` to change, or `delete: true`.")
     update, delete = _UPDATES[args.type]
@@ -182,6 +182,6 @@ class DraftChangeSet(WithReason, ChangeSet):
 
 @tool("Tidy the wiki", apply_change_set, "changes", about="page")
 def draft_change_set(agent: Actor, args: DraftChangeSet) -> WriteResult:
-    """Propose several page edits as one change, which the owner reviews, applies and can undo as a whole: create,
-    update, edit_section, rename, move, merge, delete. Renames and merges keep links working."""
+    """Propose several page edits as one change, which the owner applies and can undo as a whole. Renames and
+    merges keep links working."""
     return run_or_draft(apply_change_set, agent, args.model_dump(exclude_unset=True))

@@ -27,7 +27,7 @@ _PASSAGE_LENGTH = 1200
 
 class InSpace(Input):
     space: str | None = None
-    """A space's slug or id."""
+    """Slug or id."""
 
 
 class Paged(InSpace):
@@ -61,7 +61,9 @@ def search(agent: Actor, args: Search) -> Rows:
         return search_recorded_files(agent, args.query, args.space, args.limit, args.offset)
     found = run_without_draft(searching.search, agent, **given_arguments(args, "query"), q=args.query)
     hits = [
-        pick_fields(hit, "type", "id", "title", "kind", "locator", "tags")
+        pick_fields(
+            hit, "type", "id", "title", *(["kind"] if hit.kind != hit.type else []), "locator", "tags"
+        )
         | {
             "snippet": hit.passage if len(hit.passage) <= _PASSAGE_LENGTH else hit.excerpt,
             "url": absolute_url(short_hit_path(hit)),
@@ -71,7 +73,9 @@ def search(agent: Actor, args: Search) -> Rows:
         | ({"is_highlight": True} if hit.highlight_id else {})
         for hit in found.items
     ]
-    read_on = "Read one with void.get_entity(type, id); for a PDF or a recording, pass its locator's page or seconds."
+    read_on = "Read one with void.get_entity(type, id)."
+    if any(hit.get("locator", {}).keys() & {"page", "seconds"} for hit in hits):
+        read_on += " Pass its locator's page or seconds."
     hint = read_on if hits else "Nothing matched. Try other or fewer words, or drop the filters."
     return Rows(items=hits, total=found.total, next=" ".join([*found.warnings, hint]))
 
@@ -104,7 +108,16 @@ class ListProjects(Paged):
 def list_projects(agent: Actor, args: ListProjects) -> Rows:
     """List projects with their status and dates."""
     found = run_without_draft(projects.list_projects, agent, **given_arguments(args))
-    fields = ("id", "slug", "name", "status", "space_id", "start_date", "end_date", "tags")
+    fields = (
+        "id",
+        "slug",
+        "name",
+        "status",
+        "start_date",
+        "end_date",
+        "tags",
+        *([] if args.space else ["space_id"]),
+    )
     return rows_from_listing(
         found, args.offset, *fields, hint="void.list_tasks(project) shows a project's tasks."
     )
@@ -112,7 +125,7 @@ def list_projects(agent: Actor, args: ListProjects) -> Rows:
 
 class ListTasks(Paged):
     project: str | None = None
-    """A project's slug or id."""
+    """Slug or id."""
     status: TaskStatus | None = None
     tag: str | None = None
     due_by: date | None = None
@@ -128,7 +141,9 @@ def list_tasks(agent: Actor, args: ListTasks) -> Rows:
         status=[args.status] if args.status else [],
     )
     fields = [name for name in settable_names(Task) if name != "body"]
-    return rows_from_listing(found, args.offset, "id", *fields, "project_id", "tags")
+    return rows_from_listing(
+        found, args.offset, "id", *fields, *([] if args.project else ["project_id"]), "tags"
+    )
 
 
 class FindRelated(Input):
@@ -170,7 +185,12 @@ def related(agent: Actor, args: FindRelated) -> Rows:
         alike = run_without_draft(
             searching.find_similar, agent, id=own_id, type=args.similar_type, limit=args.limit
         ).items
-        found += [pick_fields(hit, "type", "id", "title") | {"relation": "similar"} for hit in alike]
+        listed = {each.get("id") for each in found}
+        found += [
+            pick_fields(hit, "type", "id", "title") | {"relation": "similar"}
+            for hit in alike
+            if str(hit.id) not in listed
+        ]
     return Rows(items=found, total=len(found), next="void.suggest_link proposes a link that is missing.")
 
 

@@ -39,7 +39,7 @@ def changes(agent: Actor, args: ListChanges) -> Rows:
         found = run_without_draft(timeline.list_resource_changes, agent, id=args.resource, **filters)
     else:
         found = run_without_draft(timeline.list_changes, agent, **filters)
-    diffs = [change.diff or "" for change in found.items]
+    diffs = [_diff_without_header(change) for change in found.items]
     room = _longest_that_fits(diffs, _REPLY_LENGTH)
     hints = [
         any(len(diff) > room for diff in diffs) and "Some diffs are cut: ask for their `subject`, limit=1.",
@@ -58,8 +58,13 @@ def _longest_that_fits(texts: list[str], room: int) -> int:
     return max(map(len, texts), default=0)
 
 
+def _diff_without_header(change: Change) -> str:
+    """The header would repeat the subject twice."""
+    return (change.diff or "").removeprefix(f"--- {change.subject}\n+++ {change.subject}\n")
+
+
 def _change_fields(change: Change, room: int) -> dict[str, Any]:
-    diff = change.diff or ""
+    diff = _diff_without_header(change)
     extra = {
         "diff": diff if len(diff) <= room else diff[:room] + "…",
         "version_before": (change.before or {}).get("version_id"),

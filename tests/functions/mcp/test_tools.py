@@ -76,3 +76,18 @@ def test_highlights_are_found_and_come_with_the_first_part_of_their_reference(ow
     rest = tool("get_entity", type="ref", id=ref["id"], highlights_offset=1)
     assert ([it["quote"] for it in rest.highlights], rest.text) == (["will not do"], "")
     assert not hasattr(tool("get_entity", type="ref", id=ref["id"], offset=10), "highlights")
+
+
+def test_a_reply_does_not_repeat_what_was_asked_for(owner, tool):
+    project = create(owner, "projects", name="Rack")
+    create(owner, "tasks", title="Fans", project="rack")
+    assert tool("list_tasks").items[0]["project_id"] == project["id"]
+    assert "project_id" not in tool("list_tasks", project="rack").items[0]
+
+
+def test_drafts_come_with_advice_only_where_it_applies(owner, tool):
+    draft = tool("draft_task", title="Fans")
+    assert tool("list_drafts").next is None
+    owner.post(f"/api/pending-changes/{draft.pending_change_id}/reject", json={}).raise_for_status()
+    for arguments in ({}, {"id": draft.pending_change_id}):
+        assert tool("list_drafts", **arguments).next == "Do not repeat a rejected or undone draft."
