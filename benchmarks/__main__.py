@@ -21,6 +21,8 @@ _BENCHMARKS = {
     "imports": "imports",
     "mirrors": "homelab-docs",
     "lists": None,
+    "pages": None,
+    "mcp_sizes": None,
     "commands": "commands.jsonl",
     "masking": "homelab-docs",
     "footprint": None,

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from functions.inbox.models import EntityDiff
 from shared.domain.changes import Change, unified_diff
+from shared.domain.text_merge import text_before_patch
 from shared.drafts import TEXT_FIELDS, review_diff
 
 MERGED_TEXTS = (*TEXT_FIELDS, "description", "note", "summary")
@@ -61,7 +62,11 @@ def find_difference(
     for entity_id, actual in net_changes(diff).items():
         if str(entity_id) in new_ids:
             continue
-        names = sorted(_differing_fields(expected.get(entity_id, NetChange("")), actual, new_ids))
+        net = expected.get(entity_id, NetChange(""))
+        own = [change for change in changes if change.entity_id == entity_id]
+        names = sorted(
+            name for name in _differing_fields(net, actual, new_ids) if not _is_exact_edit(net, name, own)
+        )
         if names and entity_id not in expected:
             return f"It would now also change “{actual.title}”, which its diff does not show."
         if names:
@@ -106,6 +111,17 @@ def _differing_fields(shown: NetChange, actual: NetChange, new_ids: set[str]) ->
             continue
         if name not in shown.values or not _is_shown(name, shown.values[name], sides, new_ids):
             yield name
+
+
+def _is_exact_edit(shown: NetChange, name: str, changes: list[Change]) -> bool:
+    """Report whether the patches that were shown lead from the old text to the new, however they line them up."""
+    if name not in shown.patches:
+        return False
+    text: str | None = (changes[-1].after or {}).get(name) or ""
+    for patch in reversed(shown.patches[name]):
+        text = None if text is None else text_before_patch(patch, text)
+    before = (changes[0].before or {}).get(name) or ""
+    return text is not None and text.splitlines() == before.splitlines()
 
 
 def _edited_lines(patches: list[str]) -> list[str]:

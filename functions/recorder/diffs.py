@@ -1,12 +1,12 @@
 """Diffs that show where a secret changed, without either value."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from functions.recorder.masking import Masker
 from functions.recorder.models.facts import Fact
+from shared.domain.diffing import diff_lines
 from shared.domain.masking import MASK
 
 _LONGEST = 20_000
@@ -24,7 +24,8 @@ def text_diff(path: str, before: str, after: str, masker: Masker) -> TextDiff:
     """Compare two unmasked texts. Only masked text is in the result."""
     numbers: dict[str, int] = {}
     old, new = (_with_numbered_secrets(text, masker, numbers) for text in (before, after))
-    lines = difflib.unified_diff(_lines(old), _lines(new), path, path, lineterm="")
+    hunks = list(diff_lines(_lines(old), _lines(new)))
+    lines = [f"--- {path}", f"+++ {path}", *hunks] if hunks else []
     diff = "\n".join(_NUMBERED_SECRET.sub(MASK, line)[:_LONGEST_LINE] for line in lines)
     if len(diff) > _LONGEST:
         diff = diff[:_LONGEST].rpartition("\n")[0] + "\n\\ The rest of this diff is left out"

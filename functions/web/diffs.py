@@ -4,15 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 from shared.domain.changes import unified_diff
+from shared.domain.diffing import BoundedMatcher
 
 _KINDS = {"+": "added", "-": "removed", "@": "gap", "\\": "remark"}
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _NO_FILE = "/dev/null"
-# Comparing words takes quadratic time.
+# Comparing words costs much more than comparing lines.
 _COMPARED_LENGTH, _COMPARED_LINES = 2_000, 200
 _PROSE_LENGTH = 30
 """Shorter values are easy to compare as they are."""
@@ -86,7 +86,7 @@ def _mark_changed_words(old: DiffLine, new: DiffLine) -> None:
     if max(len(line.parts[0][0]) for line in (old, new)) > _COMPARED_LENGTH:
         return
     before, after = (re.findall(r"\w+|\W", line.parts[0][0]) for line in (old, new))
-    matcher = SequenceMatcher(None, before, after)
+    matcher = BoundedMatcher(before, after)
     if matcher.ratio() >= 0.5:
         steps = matcher.get_opcodes()
         old.parts = [("".join(before[a:b]), step != "equal") for step, a, b, _, _ in steps if a < b]

@@ -1,9 +1,10 @@
 """Describes what a command did to one entity, for audit entries, drafts and undo."""
 
-import difflib
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
+
+from shared.domain.diffing import diff_lines
 
 State = dict[str, Any]
 
@@ -47,5 +48,4 @@ class Change:
 
 def unified_diff(before: str, after: str) -> str:
     """Return a unified diff without its file header."""
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="")
-    return "\n".join(list(lines)[2:])
+    return "\n".join(diff_lines(before.splitlines(), after.splitlines()))

@@ -27,6 +27,10 @@ def letters_of(text: str) -> str:
     return "".join(_words(text))
 
 
+def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[start:] for start in range(_RUN_OF_WORDS)), strict=False)
+
+
 def _shared_length(one: str, other: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
@@ -58,11 +62,10 @@ class QuoteFinder:
         if highlight.page is None:
             return False
         pages = (highlight.page, highlight.page + 1)
-        on_pages = " ".join(word for it in self._sections if it.page in pages for word in _words(it.text))
+        on_pages = set(_runs([word for it in self._sections if it.page in pages for word in _words(it.text)]))
         words, covered = _words(highlight.quote), 0
-        for start in range(len(words) - _RUN_OF_WORDS + 1):
-            run = " ".join(words[start : start + _RUN_OF_WORDS])
-            if start <= covered and f" {run} " in f" {on_pages} ":
+        for start, run in enumerate(_runs(words)):
+            if start <= covered and run in on_pages:
                 covered = start + _RUN_OF_WORDS
         return covered == len(words)
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from functions.diagnosis.ranking.text import ports_in, quote, without_comment, words_in
+from shared.domain.diffing import BoundedMatcher
 from shared.domain.masking import MASK
 
 _KEY = re.compile(r"\W*(?:export |Environment=\W?)?([A-Za-z][\w.-]*)")
 _MAX_PAIRED = 40
+_MAX_COMPARISONS = 5_000
 _MAX_LINES = 5_000
 
 
@@ -101,10 +103,9 @@ def find_differences(path: str, before: str, after: str, secret_diff: str = "") 
     old, new = before.splitlines()[:_MAX_LINES], after.splitlines()[:_MAX_LINES]
     indent_matters = path.endswith((".yml", ".yaml", ".py"))
     found = [
-        Difference(old_line, new_line, new_start + offset + 1, indent_matters=indent_matters)
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
-        for old_line, new_line, offset in pair_lines(old[old_start:old_end], new[new_start:new_end])
+        Difference(old_line, new_line, hunk.new_start + offset + 1, indent_matters=indent_matters)
+        for hunk in find_hunks(old, new)
+        for old_line, new_line, offset in hunk.pairs
     ]
     moved = {it.old for it in found if not it.new} & {it.new for it in found if not it.old} - {""}
     found = [it for it in found if (it.old and it.new) or (it.old or it.new) not in moved]
@@ -120,26 +121,51 @@ def is_still_in(difference: Difference, text: str, effective: set[str]) -> bool:
 
 def _changed_secrets(diff: str, old: list[str], new: list[str]) -> Iterator[Difference]:
     removed = {line[1:] for line in diff.splitlines() if line.startswith("-")}
+    old_lines = set(old)
     for number, line in enumerate(new, 1):
         if (
             MASK in line
-            and line in old
+            and line in old_lines
             and any(it.startswith(line) for it in removed)
             and without_comment(line)
         ):
             yield Difference(line, line, number, is_secret=True)
 
 
-def pair_lines(old: list[str], new: list[str]) -> Iterator[tuple[str, str, int]]:
+class Hunk(NamedTuple):
+    """A run of changed lines."""
+
+    old: list[str]
+    new: list[str]
+    new_start: int
+    pairs: list[tuple[str, str, int]]
+    """Each old line with the new one that replaces it, and that one's place in `new`. Either may be empty."""
+
+
+def find_hunks(old: list[str], new: list[str]) -> Iterator[Hunk]:
+    """Yield what changed. In a file that was largely rewritten, later lines count only as removed and added."""
+    comparisons_left = _MAX_COMPARISONS
+    for tag, old_start, old_end, new_start, new_end in BoundedMatcher(old, new).get_opcodes():
+        if tag == "equal":
+            continue
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        comparisons = len(added) * (len(removed) + min(len(added), _MAX_PAIRED))
+        if may_compare := 0 < len(removed) <= _MAX_PAIRED and comparisons <= comparisons_left:
+            comparisons_left -= comparisons
+        yield Hunk(removed, added, new_start, list(_pair_lines(removed, added, may_compare)))
+
+
+def _pair_lines(old: list[str], new: list[str], may_compare: bool) -> Iterator[tuple[str, str, int]]:
     """Match each new line with the old line that it replaces, if there is one."""
+    if len(old) == len(new) == 1:
+        yield old[0], new[0], 0
+        return
     left = list(old)
     for offset, line in enumerate(new):
-        candidates = left if len(old) <= _MAX_PAIRED else []
-        best = max(candidates, key=lambda it: _likeness(it, line), default=None)
+        best = max(left if may_compare else [], key=lambda it: _likeness(it, line), default=None)
         rivals = new[offset + 1 : offset + _MAX_PAIRED]
         is_match = best is not None and (
-            len(old) == len(new) == 1
-            or _likeness(best, line) >= max(0.6, *(_likeness(best, it) for it in rivals), 0)
+            _likeness(best, line) >= max(0.6, *(_likeness(best, it) for it in rivals), 0)
         )
         if best is not None and is_match:
             left.remove(best)
@@ -149,7 +175,7 @@ def pair_lines(old: list[str], new: list[str]) -> Iterator[tuple[str, str, int]]
 
 def _likeness(old: str, new: str) -> float:
     same_key = bool(_key(old)) and _key(old) == _key(new)
-    return SequenceMatcher(None, old.strip()[:200], new.strip()[:200]).ratio() + 0.5 * same_key
+    return BoundedMatcher(old.strip()[:200], new.strip()[:200]).ratio() + 0.5 * same_key
 
 
 def _key(line: str) -> str:

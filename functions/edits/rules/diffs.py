@@ -1,10 +1,10 @@
 """The diff that the owner approves. It is never shortened, and shows characters that would be invisible."""
 
 import re
-from difflib import unified_diff
 
 from functions.edits.rules.masked_text import GAP, MaskedText, Secret
 from functions.edits.rules.text import split_lines
+from shared.domain.diffing import diff_lines
 
 _NUMBERED_GAP = re.compile(rf"{GAP}\d+ ([^{GAP}]*){GAP}")
 _INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069]")
@@ -16,7 +16,7 @@ def masked_diff(
     """Compare two sides, of which either may be no file at all."""
     before, after = comparable_lines(old or MaskedText(""), new or MaskedText(""), by_value=by_value)
     header = f"--- {path if old else '/dev/null'}\n+++ {path if new else '/dev/null'}\n"
-    lines = list(unified_diff(before, after, n=context))[2:]
+    lines = diff_lines(before, after, context=context, lineterm="\n")
     body = "".join(it if it.endswith("\n") else f"{it}\n\\ No newline at end of file\n" for it in lines)
     return _INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", header + _NUMBERED_GAP.sub(r"\1", body))
 

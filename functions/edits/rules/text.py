@@ -3,8 +3,8 @@
 import codecs
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
+from shared.domain.diffing import BoundedMatcher
 from shared.errors import Invalid
 
 
@@ -29,9 +29,8 @@ class TextFile:
             return text.replace("\n", self.newline)
         old, new = split_lines(self.raw), split_lines(text)
         result = [line.replace("\n", self.newline) for line in new]
-        for start, new_start, size in SequenceMatcher(
-            None, split_lines(self.text), new, autojunk=False
-        ).get_matching_blocks():
+        matcher = BoundedMatcher(split_lines(self.text), new, autojunk=False)
+        for start, new_start, size in matcher.get_matching_blocks():
             result[new_start : new_start + size] = old[start : start + size]
         return "".join(result)
 

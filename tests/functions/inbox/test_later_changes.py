@@ -147,3 +147,20 @@ def test_an_undone_draft_reads_as_undone_and_the_log_says_so(owner, agent, page)
         "create",
     ]
     assert "already undone" in refused(decide(owner, draft, "undo"), 409)
+
+
+def test_a_draft_applies_even_if_its_stored_patch_lines_the_text_up_another_way(
+    owner, agent, page, monkeypatch
+):
+    def replace_every_line(before, after):
+        old, new = before.splitlines(), after.splitlines()
+        return "\n".join(
+            [f"@@ -1,{len(old)} +1,{len(new)} @@", *map("-".__add__, old), *map("+".__add__, new)]
+        )
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr("shared.drafts.unified_diff", replace_every_line)
+        draft = change(agent, "pages", page, body_md=TEXT.replace("Monthly", "Weekly"))
+    assert "-## Pool" in str(draft_of(owner, draft)["diff"])
+    ok(decide(owner, draft))
+    assert read(owner, "pages", page)["body_md"] == TEXT.replace("Monthly", "Weekly")
