@@ -672,7 +672,8 @@ functions:
     target: take_turns
     trigger: {queue: companion}
     timeout: 1800
-    memory: 1024
+    # Claude Code runs inside this limit.
+    memory: 2048
     concurrency: 4
     runs_on_standby: true
 

@@ -13,9 +13,10 @@ from infra.cli.client import VoidClient
 from infra.cli.environment import ClientSettings
 from infra.migrate import connect
 from infra.reader_checks import check_browser, check_confinement
-from shared.adapters import ollama, programs
+from shared.adapters import claude_code, ollama, programs
 from shared.adapters.blobs import blob_location, open_blob_store
 from shared.adapters.embedders import configured_embedder
+from shared.adapters.openai import catalogue
 from shared.auth import SAFE_LENGTH
 from shared.confinement.calls import find_program
 from shared.disks import measure_disk
@@ -132,12 +133,28 @@ def _check_search() -> Finding:
     return "ok", f"{stems}; embeddings: {chosen.model}"
 
 
-def _check_ollama() -> Finding:
+def _check_ollama() -> Finding | None:
     if not model_settings().ollama_url:
         # The choice in the browser is in the database, which the doctor does not start.
+        if model_settings().summary_model:
+            return None
         advice = "Connect it under Settings, Models. If you have, start Void and ask again."
         return "ok", f"not connected, so summaries are extracts. {advice}"
     return "ok", f"{model_settings().ollama_model}, with a context of {ollama.context_size():,} tokens"
+
+
+def _check_model_server() -> Finding | None:
+    chosen = model_settings()
+    if (server := chosen.openai_server) is None:
+        return None
+    model = catalogue.fetch_model(server, chosen.openai_model)
+    return "ok", f"{model.name} at {server.url}, with a context of {model.context:,} tokens"
+
+
+def _check_claude_code() -> Finding | None:
+    if not settings().claude_program:
+        return None
+    return "ok", f"{claude_code.find_program()}. Test its login under Settings, Models."
 
 
 def _check_access() -> Finding:
@@ -169,4 +186,6 @@ _CHECKS: dict[str, Callable[[], Finding | None]] = {
     "Speech": _check_speech,
     "Search": _check_search,
     "Ollama": _check_ollama,
+    "Model server": _check_model_server,
+    "Claude Code": _check_claude_code,
 }

@@ -74,6 +74,10 @@ class Permanent(VoidError):
     status, code = 422, "unprocessable"
 
 
+class PromptTooLong(Permanent):
+    """A text does not fit the model's context."""
+
+
 def convert_disk_full(error: Exception) -> Exception:
     """Turn a full disk into `Unavailable`: it can hit any write, and is neither a bug nor the job's fault."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -5,9 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, IPvAnyNetwork, ValidationError, field_validator, model_validator
+from pydantic import Field, IPvAnyNetwork, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from shared.domain.model_servers import normalise_server_url
 from shared.errors import Invalid
 from shared.folders import data_folder, default_cache_folder
 
@@ -95,18 +96,38 @@ class Settings(BaseSettings):
     """The Chromium for pages that need one: `auto`, `off`, a program's path, or a DevTools address."""
     search_language: str = "english"
     """The language of word stems in search, such as `german`; `none` turns stemming off."""
-    embedder: Literal["builtin", "ollama"] = "builtin"
-    """What makes embeddings: `builtin` or `ollama`."""
+    embedder: Literal["builtin", "ollama", "openai"] = "builtin"
+    """What makes embeddings: `builtin`, `ollama`, or `openai` for the server at `VOID_OPENAI_EMBED_URL`."""
+    summariser: Literal["ollama", "openai"] = "ollama"
+    """What writes summaries: `ollama`, or `openai` for the server at `VOID_OPENAI_URL`."""
     ollama_url: str | None = None
     """Where Ollama listens, such as `http://127.0.0.1:11434`. Each model setting wins over Settings > Models."""
     ollama_embed_model: str = "nomic-embed-text"
     """The Ollama model that makes embeddings."""
     ollama_model: str = "qwen3:4b-instruct"
     """The Ollama model that writes summaries and answers in chat."""
+    openai_url: str | None = None
+    """An OpenAI-compatible server for chat and summaries, such as `http://127.0.0.1:8080/v1`."""
+    openai_api_key: str | None = None
+    """That server's key, if it needs one."""
+    openai_model: str | None = None
+    """Its model that writes summaries and answers in chat."""
+    openai_context: int | None = Field(None, ge=1024)
+    """That model's context in tokens. By default what the server says, or else 4,096."""
+    openai_embed_url: str | None = None
+    """An OpenAI-compatible server for embeddings. It may be the same one."""
+    openai_embed_api_key: str | None = None
+    """That server's key, if it needs one."""
+    openai_embed_model: str | None = None
+    """Its model that makes embeddings."""
     anthropic_api_key: str | None = None
     """Lets a companion be set to use Claude. What it reads in a chat is then sent to Anthropic."""
     anthropic_model: str = "claude-sonnet-5-6"
     """The model of the companions that use Claude and name none."""
+    claude_program: str | None = None
+    """The path of `claude`. Lets a companion answer through Claude Code, and send what it reads to Anthropic."""
+    claude_oauth_token: str | None = None
+    """What `claude setup-token` prints. Otherwise the program uses the login of the user that runs Void."""
     whisper_model: str = "small"
     """The Whisper model that transcribes speech: a name that faster-whisper knows, or a folder."""
     deadman_url: str | None = None
@@ -158,6 +179,23 @@ class Settings(BaseSettings):
         given = {"TEAM": self.access_team, "AUD": self.access_aud, "EMAILS": self.access_emails}
         if any(given.values()) and (missing := [f"VOID_ACCESS_{name}" for name in given if not given[name]]):
             raise Invalid(f"Cloudflare Access also needs {' and '.join(missing)}.")
+        return self
+
+    @field_validator("openai_url", "openai_embed_url")
+    @classmethod
+    def _normalise_server_url(cls, value: str | None, info: ValidationInfo) -> str | None:
+        try:
+            return value and normalise_server_url(value)
+        except ValueError as error:
+            # Pydantic's own message would repeat the value, and with it any login.
+            raise Invalid(f"VOID_{str(info.field_name).upper()} {error}.") from None
+
+    @model_validator(mode="after")
+    def _require_address_for_key(self) -> Self:
+        # Otherwise the key would go to whichever address is entered in the browser.
+        for server in ("openai", "openai_embed"):
+            if getattr(self, f"{server}_api_key") and not getattr(self, f"{server}_url"):
+                raise Invalid(f"VOID_{server.upper()}_API_KEY also needs VOID_{server.upper()}_URL.")
         return self
 
     @field_validator("data", "cache")

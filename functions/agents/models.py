@@ -16,7 +16,7 @@ def _with_implied_read(chosen: list[Capability]) -> list[Capability]:
 
 
 Capabilities = Annotated[list[Capability], AfterValidator(_with_implied_read)]
-Provider = Literal["ollama", "claude"]
+Provider = Literal["ollama", "openai", "claude", "claude_code"]
 
 
 class Agent(Entity):
@@ -63,7 +63,7 @@ class CreateAgent(Input):
     persona: Note = ""
     """Its character and its job, as its model is told them."""
     provider: Provider | None = None
-    """Makes it a companion, which answers in chat. With `claude`, all that it reads is sent to Anthropic."""
+    """Makes it a companion, which answers in chat. With either Claude, all that it reads is sent to Anthropic."""
     model: Title | None = None
     """The provider's name for a model; null for the default."""
 

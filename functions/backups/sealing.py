@@ -100,7 +100,7 @@ class CredentialMasker:
         name = f"{table}.{column.name}"
         if name == "notifiers.url":
             return lambda field: LOST_NOTIFIER_URL.encode() if b"://" in field else field
-        if name == "model_settings.anthropic_api_key":
+        if table == "model_settings" and name.endswith("_api_key"):
             return lambda field: LOST_KEY.encode()
         if name in ("checks.push_token", "share_links.token"):
             return lambda field: _NULL

@@ -1,12 +1,21 @@
 """The tool loop. Every step is stored before it runs, so another worker can continue from any point."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 from uuid import UUID, uuid4
 
 from functions.companion import lookups, prompts, results, tool_selection
 from functions.companion.adapters.mcp_tools import McpTools
 from functions.companion.adapters.session import StoredSession
-from functions.companion.ports import Model, ModelAbilities, ModelFailed, ModelReply, Tool, ToolCall
+from functions.companion.ports import (
+    Model,
+    ModelAbilities,
+    ModelFailed,
+    ModelReply,
+    Tool,
+    ToolCall,
+    ToolsNotSupported,
+)
 from functions.conversations.chat import citations
 from functions.conversations.chat.models import CitableSource, Step, TurnAssignment
 from shared.domain.models import TITLE_LENGTH, one_line
@@ -25,9 +34,11 @@ _CUT_OFF = (
 )
 
 
-class ToolLoop:
-    def __init__(self, work: TurnAssignment, model: Model, tools: McpTools, session: StoredSession) -> None:
-        self._work, self._model, self._tools, self._session = work, model, tools, session
+class TurnLoop(ABC):
+    """A turn's lookups, steps, limits and ending, whoever asks the model."""
+
+    def __init__(self, work: TurnAssignment, tools: McpTools, session: StoredSession) -> None:
+        self._work, self._tools, self._session = work, tools, session
         self._steps = list(work.turn.steps)
         self._sources = list(work.turn.sources)
         self._offered: dict[str, Tool] = {}
@@ -37,27 +48,16 @@ class ToolLoop:
         self._offered = {tool.name: tool for tool in await self._tools.list_tools()}
         if not self._steps:
             calls = lookups.initial_tool_calls(self._work)
-            self._add_steps([_queued_step(0, call) for call in calls if call.tool in self._offered])
+            self._add_steps([queued_step(0, call) for call in calls if call.tool in self._offered])
         try:
-            self._abilities = await self._model.fetch_abilities()
             await self._run_rounds()
         except ModelFailed as failure:
             await self._run_pending_calls(only_lookups=True)
             self._session.finish_turn("failed", _fallback_answer(str(failure), self._sources), str(failure))
 
+    @abstractmethod
     async def _run_rounds(self) -> None:
-        while True:
-            await self._run_pending_calls()
-            limit = self._limit_notice()
-            may_call = self._abilities.calls_tools and not limit
-            tools = list(self._offered.values())
-            prompt = prompts.build_prompt(self._work, self._steps, self._abilities, tools, may_call=may_call)
-            reply = await self._model.generate_reply(prompt, self._session.append_text)
-            if not (reply.calls and may_call):
-                return self._finish_with_answer(reply, limit)
-            if plan := _proposed_plan(reply):
-                return self._finish_with_plan(reply, plan)
-            self._add_round(reply)
+        """Ask the model until the turn is finished, or raise `ModelFailed`."""
 
     @property
     def _round_count(self) -> int:
@@ -93,14 +93,6 @@ class ToolLoop:
         said_step = Step(id=uuid4(), round=number, kind="said", text=said, status="done")
         self._session.finish_turn("done", f"{said}\n\n{listed}", steps=[said_step, *steps])
 
-    def _add_round(self, reply: ModelReply) -> None:
-        number, text = self._round_count + 1, citations.link_citations(reply.text.strip(), self._sources)
-        said = Step(id=uuid4(), round=number, kind="said", text=text, arguments=reply.raw, status="done")
-        calls = [_queued_step(number, call) for call in reply.calls]
-        for step in calls[_MAX_CALLS:]:
-            step.status, step.text = "failed", f"Make at most {_MAX_CALLS} calls at once."
-        self._add_steps([said, *calls])
-
     def _add_steps(self, steps: list[Step]) -> None:
         self._steps += steps
         self._session.save_steps(steps, self._sources)
@@ -126,6 +118,10 @@ class ToolLoop:
             return self._update_step(step, status="failed", text=error)
         is_first_search = step.round == 0 and tool.name == tool_selection.SEARCH
         data = _without_chats(result.data) if is_first_search else result.data
+        return self._store_result(step, tool, data)
+
+    def _store_result(self, step: Step, tool: Tool, data: dict[str, Any]) -> None:
+        length = prompts.max_result_length(self._abilities.room)
         text = results.render_result(step.model_copy(update={"tool": tool.name}), data, self._sources, length)
         awaited = {} if tool.only_reads else results.awaited_fields(data)
         return self._update_step(
@@ -161,7 +157,44 @@ class ToolLoop:
         return f"There is no such tool. Yours are: {', '.join(self._offered)}."
 
 
-def _queued_step(number: int, call: ToolCall) -> Step:
+class ToolLoop(TurnLoop):
+    """Asks a model, runs the calls in its reply, and asks again."""
+
+    def __init__(self, work: TurnAssignment, model: Model, tools: McpTools, session: StoredSession) -> None:
+        super().__init__(work, tools, session)
+        self._model = model
+
+    async def _run_rounds(self) -> None:
+        self._abilities = await self._model.fetch_abilities()
+        while True:
+            await self._run_pending_calls()
+            limit = self._limit_notice()
+            may_call = self._abilities.calls_tools and not limit
+            tools = list(self._offered.values())
+            prompt = prompts.build_prompt(self._work, self._steps, self._abilities, tools, may_call=may_call)
+            try:
+                reply = await self._model.generate_reply(prompt, self._session.append_text)
+            except ToolsNotSupported:
+                if not self._abilities.calls_tools:
+                    raise
+                self._abilities = ModelAbilities(self._abilities.room, calls_tools=False)
+                continue
+            if not (reply.calls and may_call):
+                return self._finish_with_answer(reply, limit)
+            if plan := proposed_plan(reply):
+                return self._finish_with_plan(reply, plan)
+            self._add_round(reply)
+
+    def _add_round(self, reply: ModelReply) -> None:
+        number, text = self._round_count + 1, citations.link_citations(reply.text.strip(), self._sources)
+        said = Step(id=uuid4(), round=number, kind="said", text=text, arguments=reply.raw, status="done")
+        calls = [queued_step(number, call) for call in reply.calls]
+        for step in calls[_MAX_CALLS:]:
+            step.status, step.text = "failed", f"Make at most {_MAX_CALLS} calls at once."
+        self._add_steps([said, *calls])
+
+
+def queued_step(number: int, call: ToolCall) -> Step:
     return Step(
         id=uuid4(), round=number, kind="tool", tool=call.tool, arguments=call.arguments, status="queued"
     )
@@ -187,7 +220,7 @@ def _without_chats(found: dict[str, Any]) -> dict[str, Any]:
     return {"items": [hit for hit in found["items"] if hit["type"] != "conversation"][:_HITS]}
 
 
-def _proposed_plan(reply: ModelReply) -> list[str]:
+def proposed_plan(reply: ModelReply) -> list[str]:
     for call in reply.calls:
         steps = call.arguments.get("steps")
         if call.tool != tool_selection.PLAN.name or not isinstance(steps, list):

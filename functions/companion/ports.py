@@ -12,6 +12,10 @@ class ModelFailed(Exception):
     """The model could not answer. The message tells the owner what to do."""
 
 
+class ToolsNotSupported(ModelFailed):
+    """The server refused a request for its tools. Some cannot be asked about that beforehand."""
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str

@@ -1,6 +1,7 @@
 """Builds a prompt that fits the model's context from a turn's stored steps."""
 
 import json
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -23,6 +24,10 @@ _WITH_TOOLS = (
 _WITHOUT_TOOLS = "You cannot change or run anything."
 _NO_MORE_TOOLS = (
     "\nYou can call no more tools now. Tell the owner what you have found, and what is left undone."
+)
+_FOR_PROGRAM = (
+    "The hits of your own searches have no number: cite one as [source](its url). For work of several steps, end "
+    "your answer with <plan>, one sentence a line, and </plan>, and stop. You are told when to carry out each step."
 )
 _MIN_RESULT_LENGTH = 200
 
@@ -58,6 +63,28 @@ def build_prompt(
     if rounds and not may_call:
         rounds[-1].results[-1] += _NO_MORE_TOOLS
     return Prompt(system, [*history, ("user", material + request)], rounds, tools, may_call)
+
+
+def build_program_prompt(
+    work: TurnAssignment, steps: Sequence[Step], room: int, *, may_call: bool
+) -> tuple[str, str]:
+    """Return the system prompt, and all the rest as one message, for a program that takes no earlier turns."""
+    prompt = build_prompt(work, steps, ModelAbilities(room, calls_tools=True), [], may_call=True)
+    *history, (_, request) = prompt.lines
+    parts = [_wrap_as_message(role, text) for role, text in history]
+    parts.append(_wrap_as_message("user", request))
+    for past in prompt.rounds:
+        for call, result in zip(past.reply.calls, past.results, strict=True):
+            parts.append(
+                _wrap_as_material(call.tool, f"You called it with {json.dumps(call.arguments)}\n{result}")
+            )
+    parts.append("Answer the last message." + ("" if may_call else _NO_MORE_TOOLS))
+    return f"{prompt.system}\n\n{_FOR_PROGRAM}", "\n\n".join(parts)
+
+
+def _wrap_as_message(role: str, text: str) -> str:
+    text = re.sub(r"<(/?message)", r"< \1", text)
+    return f'<message role="{role}">\n{text}\n</message>'
 
 
 def _system_prompt(work: TurnAssignment, abilities: ModelAbilities) -> str:

@@ -48,6 +48,12 @@ def render_result(step: Step, data: Json, sources: list[CitableSource], length: 
     return fitting or truncate_middle(_compact_json(data), length)
 
 
+def citation_numbers_by_url(data: Json, sources: list[CitableSource]) -> dict[str, int]:
+    """Number the hits of a search, and add the new ones to `sources`."""
+    hits = (it for it in data.get("items") or [] if isinstance(it, dict) and {"url", "snippet"} <= it.keys())
+    return {hit["url"]: _find_or_add_source(hit, sources).number for hit in hits}
+
+
 def without_ids(rendered: str) -> str:
     return _ID_IN_HEADER.sub("", rendered)
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from shared.domain.models import Handle, Input, Output
 
 QUEUE = "enrich"
+NO_MODEL = "No model writes summaries. Connect one under Settings, Models, or set VOID_OLLAMA_URL."
 
 SubjectType = Literal["ref", "conversation"]
 
@@ -34,7 +35,7 @@ class CatchUp(ReadEnrichment):
 
 class EnrichmentStatus(Output):
     model: str | None
-    """Null while Ollama is not connected."""
+    """Null while no model is connected for summaries."""
     problem: str | None
     """Why the waiting jobs cannot be done now."""
     done: int

@@ -2,9 +2,16 @@
 
 from functions.capture.operations.refs import audit_capture_step, get_ref
 from functions.enrich import store
-from functions.enrich.models import QUEUE, CatchUp, EnrichJob, EnrichmentStatus, QueuedCount, ReadEnrichment
+from functions.enrich.models import (
+    NO_MODEL,
+    QUEUE,
+    CatchUp,
+    EnrichJob,
+    EnrichmentStatus,
+    QueuedCount,
+    ReadEnrichment,
+)
 from shared import queue
-from shared.adapters.ollama import NOT_CONNECTED
 from shared.context import Context
 from shared.domain.models import ById
 from shared.errors import Conflict
@@ -16,7 +23,7 @@ from shared.store.resolve import space_id
 @query("enrichment.read", owner_only=True)
 def read_enrichment(ctx: Context, args: ReadEnrichment) -> EnrichmentStatus:
     """Count what a model has summarised and what it has not, and report any problem."""
-    model = model_settings().ollama_model if model_settings().ollama_url else None
+    model = model_settings().summary_model
     return store.enrichment_status(ctx.db, space_id(ctx.db, args.space), model)
 
 
@@ -44,6 +51,6 @@ def redo_summary(ctx: Context, args: ById) -> QueuedCount:
 
 
 def _require_model_name() -> str:
-    if not model_settings().ollama_url:
-        raise Conflict(NOT_CONNECTED, code="not_connected")
-    return model_settings().ollama_model
+    if not (model := model_settings().summary_model):
+        raise Conflict(NO_MODEL, code="not_connected")
+    return model

@@ -6,10 +6,12 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, StringConstraints
 
+from shared.domain.model_servers import normalise_server_url
 from shared.domain.models import Input, Output
 
-Provider = Literal["ollama", "claude"]
-Embedder = Literal["builtin", "ollama"]
+Provider = Literal["ollama", "openai", "openai_embed", "claude", "claude_code"]
+Embedder = Literal["builtin", "ollama", "openai"]
+Summariser = Literal["ollama", "openai"]
 
 
 def _normalise_ollama_url(typed: str) -> str:
@@ -35,9 +37,17 @@ def _validate_api_key(key: str) -> str:
     return key
 
 
+def _validate_server_key(key: str) -> str:
+    if not re.fullmatch(r"[!-~]{8,}", key):
+        raise ValueError("should be the whole key, of eight characters or more and without spaces")
+    return key
+
+
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 OllamaUrl = Annotated[_Line, AfterValidator(_normalise_ollama_url)]
 ApiKey = Annotated[_Line, AfterValidator(_validate_api_key)]
+ServerUrl = Annotated[_Line, AfterValidator(normalise_server_url)]
+ServerKey = Annotated[_Line, AfterValidator(_validate_server_key)]
 
 
 class ShownSettings(Output):
@@ -50,6 +60,17 @@ class ShownSettings(Output):
     has_anthropic_api_key: bool
     anthropic_model: str
     """It answers for the companions that use Claude and name no model."""
+    summariser: Summariser
+    openai_url: str | None
+    has_openai_api_key: bool
+    openai_model: str | None
+    openai_embed_url: str | None
+    has_openai_embed_api_key: bool
+    openai_embed_model: str | None
+    claude_program: str | None
+    """Only `VOID_CLAUDE_PROGRAM` can name it."""
+    outside_network: list[str]
+    """Those of `openai` and `openai_embed` whose address may be outside your network."""
     set_in_environment: list[str]
     """The fields that a `VOID_` setting of the same name decides. They cannot be changed here."""
 
@@ -65,10 +86,25 @@ class UpdateSettings(Input):
     anthropic_api_key: ApiKey | None = None
     """It is never shown again."""
     anthropic_model: _Line | None = None
+    summariser: Summariser | None = None
+    """With `openai`, the text of every capture and conversation is sent to that server."""
+    openai_url: ServerUrl | None = None
+    """An OpenAI-compatible server for chat and summaries. Changing it removes the key."""
+    openai_api_key: ServerKey | None = None
+    openai_model: _Line | None = None
+    openai_embed_url: ServerUrl | None = None
+    """An OpenAI-compatible server for embeddings. Changing it removes the key."""
+    openai_embed_api_key: ServerKey | None = None
+    openai_embed_model: _Line | None = None
 
 
 class ByProvider(Input):
     provider: Provider
+
+
+class TryProvider(ByProvider):
+    openai_embed_model: _Line | None = None
+    """A model to try in place of the saved one."""
 
 
 class ListAvailable(ByProvider):
@@ -76,6 +112,11 @@ class ListAvailable(ByProvider):
     """An address to ask in place of the saved one."""
     anthropic_api_key: ApiKey | None = None
     """A key to use in place of the saved one."""
+    openai_url: ServerUrl | None = None
+    """An address to ask in place of the saved one. It does not get the saved key."""
+    openai_api_key: ServerKey | None = None
+    openai_embed_url: ServerUrl | None = None
+    openai_embed_api_key: ServerKey | None = None
 
 
 class AvailableModel(Output):

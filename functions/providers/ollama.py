@@ -1,13 +1,12 @@
 """Asks an Ollama server which models it has, and tries the chosen ones."""
 
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import httpx
 
 from functions.providers.models import AvailableModel, Trial
+from functions.providers.trials import ANSWER_TIMEOUT, NO_TOOLS, time_trial
 from shared.adapters import fetch, ollama
 from shared.adapters.embedders.by_ollama import OllamaEmbedder
 from shared.domain.masking import mask_address
@@ -15,7 +14,6 @@ from shared.errors import Conflict, VoidError
 from shared.model_settings import ModelSettings
 
 _LIST_TIMEOUT = httpx.Timeout(10, connect=4)
-_ANSWER_TIMEOUT = httpx.Timeout(55, connect=4)
 
 
 def list_models(url: str) -> list[AvailableModel]:
@@ -56,28 +54,10 @@ def list_models(url: str) -> list[AvailableModel]:
 
 def try_models(chosen: ModelSettings) -> list[Trial]:
     """Have each chosen model do a little real work, which also shows whether it fits in memory."""
-    trials = [_time_trial(chosen.ollama_model, "chat", _answer_one_word)]
+    trials = [time_trial(chosen.ollama_model, "chat", _answer_one_word)]
     if chosen.embedder == "ollama":
-        trials.append(_time_trial(chosen.ollama_embed_model, "embeddings", _embed_one_line))
+        trials.append(time_trial(chosen.ollama_embed_model, "embeddings", _embed_one_line))
     return trials
-
-
-def _time_trial(model: str, use: Any, work: Callable[[str], str]) -> Trial:
-    started = time.monotonic()
-    try:
-        remark = work(model)
-    except VoidError as error:
-        is_slow = isinstance(error.__cause__, httpx.ReadTimeout)
-        message = (
-            "It did not answer in time. It may still be loading, so test again." if is_slow else error.message
-        )
-        return Trial(model=model, use=use, works=False, message=message)
-    return Trial(
-        model=model,
-        use=use,
-        works=True,
-        message=f"It answered in {time.monotonic() - started:.1f} s.{remark}",
-    )
 
 
 def _answer_one_word(model: str) -> str:
@@ -86,13 +66,9 @@ def _answer_one_word(model: str) -> str:
 
     request = {"model": model, "messages": [{"role": "user", "content": "Hello"}], "stream": False}
     options = {"num_ctx": ollama.CONTEXT, "num_predict": 1}
-    ollama.request_json("POST", "/api/chat", request | {"options": options}, _ANSWER_TIMEOUT, refusal)
+    ollama.request_json("POST", "/api/chat", request | {"options": options}, ANSWER_TIMEOUT, refusal)
     can = ollama.request_json("POST", "/api/show", {"model": model}).get("capabilities") or []
-    return (
-        ""
-        if "tools" in can
-        else " It cannot call tools, so a companion can only answer from what Void looks up for it."
-    )
+    return "" if "tools" in can else NO_TOOLS
 
 
 def _embed_one_line(model: str) -> str:

@@ -23,6 +23,7 @@ from shared.domain.models import UUID_PATTERN
 from shared.domain.timecode import format_timecode
 from shared.domain.wording import format_count
 from shared.errors import remove_error_codes
+from shared.model_settings import model_settings
 
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 _IRREGULAR_PAST_TENSES = {
@@ -132,6 +133,7 @@ _environment.globals |= {
     "format_value": wording.format_value,
     "icon": assets.render_icon,
     "now": lambda: datetime.now(UTC),
+    "outside_recipients": lambda: model_settings().outside_recipients,
     "readable_fields": draft_wording.readable_fields,
     "static": assets.static_url,
     "today": date.today,

@@ -62,7 +62,7 @@ def enrich(
     ] = False,
     space: Space = None,
 ) -> None:
-    """Follow Ollama's summaries, catch up, or redo some."""
+    """Follow the model's summaries, catch up, or redo some."""
     if refs and (catch_up or other_models):
         raise Invalid("Name references, or catch up, but not both.")
     void = VoidClient()
@@ -74,7 +74,7 @@ def enrich(
     counts = "{done:,} summarised, {queued:,} queued, {behind:,} with an extract only".format_map(state)
     print(f"{state['model'] or 'No model'}: {counts}")
     if not state["model"]:
-        print("Ollama is not connected. Connect it under Settings, Models, or set VOID_OLLAMA_URL.")
+        print("No model writes summaries. Connect one under Settings, Models, or set VOID_OLLAMA_URL.")
     elif state["problem"]:
         show(state["problem"])
     elif state["behind"]:

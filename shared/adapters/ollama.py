@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from shared.errors import Permanent, Unavailable, VoidError
+from shared.errors import Permanent, PromptTooLong, Unavailable, VoidError
 from shared.model_settings import model_settings
 
 CONTEXT = 8192
@@ -28,10 +28,6 @@ ErrorFactory = Callable[[int, str], Exception]
 """Builds the error to raise from the status and the reason of a failed reply."""
 
 log = logging.getLogger(__name__)
-
-
-class PromptTooLong(Permanent):
-    """The prompt does not fit the model's context."""
 
 
 def base_url() -> str:

@@ -161,3 +161,5 @@ INSERT INTO intake_sources (id, type, space_id, tags, settings, interval_s, paus
 SELECT gen_random_uuid(), 'watched_folder', space_id, '{}', '{"path": "/srv/old", "after": "keep", "settle_s": 30}', 60,
        true, now(), now() FROM projects;
 INSERT INTO intake_items SELECT id, 'of-old', 'done', now(), NULL FROM intake_sources;
+-- 0052
+UPDATE model_settings SET openai_url = 'http://old:8080/v1', openai_model = 'old';

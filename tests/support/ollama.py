@@ -118,7 +118,7 @@ class StandIn(ThreadingHTTPServer):
     def answer(self, path, request):
         if path == "/api/embed":
             self.texts += request["input"]
-            return 200, {"embeddings": [_bag(text) for text in request["input"]]}
+            return 200, {"embeddings": [bag_of_words(text) for text in request["input"]]}
         if path == "/api/show":
             return 200, {"model_info": {"llama.context_length": self.context}}
         if path == "/api/ps":
@@ -151,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _bag(text):
+def bag_of_words(text):
     slots = {zlib.crc32(word.encode()) % 768 for word in text.lower().split()}
     return [(slot in slots) / len(slots) ** 0.5 for slot in range(768)]
 

@@ -9,7 +9,8 @@ from shared.domain.masking import ADDRESS_MASK, MASK
 
 _SECRETS = {
     "notifiers": "SELECT url FROM notifiers WHERE strpos(url, '://') > 0",
-    "model_settings": "SELECT anthropic_api_key FROM model_settings WHERE anthropic_api_key IS NOT NULL",
+    "model_settings": """SELECT value FROM model_settings AS chosen, jsonb_each_text(to_jsonb(chosen))
+                         WHERE right(key, 8) = '_api_key' AND value IS NOT NULL""",
     "checks": "SELECT push_token FROM checks WHERE push_token IS NOT NULL",
     "share_links": "SELECT token FROM share_links WHERE token IS NOT NULL",
 }
@@ -17,7 +18,7 @@ _ADDRESSES = {"refs": "source_url", "feeds": "url", "source_docs": "location", "
 
 
 def stored_secrets(db: Db) -> list[str]:
-    """Return the notifiers' URLs, the API key, the push tokens and the share links' tokens."""
+    """Return the notifiers' URLs, the API keys, the push tokens and the share links' tokens."""
     return [value for table, sql in _SECRETS.items() if table_exists(db, table) for value in db.column(sql)]
 
 
@@ -47,6 +48,8 @@ def list_masked_settings(db: Db) -> list[str]:
                UNION ALL SELECT 'the address of Karakeep ' || url, url FROM karakeep_connections
                UNION ALL SELECT 'the address of Ollama', ollama_url FROM model_settings
                UNION ALL SELECT 'the API key for Claude', anthropic_api_key FROM model_settings
+               UNION ALL SELECT 'the API key for ' || openai_url, openai_api_key FROM model_settings
+               UNION ALL SELECT 'the API key for ' || openai_embed_url, openai_embed_api_key FROM model_settings
                UNION ALL SELECT 'the routine ' || name, action::text FROM routines
                UNION ALL SELECT 'the command of deploy hook ' || name, concat(command, repository) FROM webhooks
                UNION ALL SELECT 'the command of skill ' || name, concat(command, defaults) FROM skills

@@ -41,10 +41,14 @@ async def connect_to_mcp(token: str) -> AsyncIterator[McpTools]:
     http = httpx2.AsyncClient(
         headers=headers, timeout=_TIMEOUT, trust_env=False, verify=url.startswith("https")
     )
-    transport = streamable_http_client(f"{url}/mcp?names=underscore", http_client=http)
+    transport = streamable_http_client(endpoint_url(), http_client=http)
     with _connection_errors_as_unavailable(url):
         async with http, Client(transport) as client:
             yield McpTools(client)
+
+
+def endpoint_url() -> str:
+    return f"{_void_url()}/mcp?names=underscore"
 
 
 def _void_url() -> str:

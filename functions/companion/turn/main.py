@@ -8,9 +8,11 @@ from pydantic import RootModel
 
 from functions.companion.adapters import mcp_tools
 from functions.companion.adapters.ollama import Ollama
+from functions.companion.adapters.openai import OpenAi
 from functions.companion.adapters.session import StoredSession
 from functions.companion.loop import ToolLoop
 from functions.companion.ports import Model
+from functions.companion.program_loop import ProgramLoop
 from functions.conversations.chat import worker_turns
 from functions.conversations.chat.models import Companion, TurnAssignment, TurnJob
 from shared import jobs
@@ -58,12 +60,17 @@ async def _run_turn_with_timeout(work: TurnAssignment, session: StoredSession) -
 
 async def _run_tool_loop(work: TurnAssignment, session: StoredSession) -> None:
     async with mcp_tools.connect_to_mcp(work.token) as tools:
-        await ToolLoop(work, _model_for_companion(work.companion), tools, session).run()
+        if work.companion.provider == "claude_code":
+            await ProgramLoop(work, tools, session).run()
+        else:
+            await ToolLoop(work, _model_for_companion(work.companion), tools, session).run()
 
 
 def _model_for_companion(companion: Companion) -> Model:
     if companion.provider == "ollama":
         return Ollama(companion.model)
+    if companion.provider == "openai":
+        return OpenAi(companion.model)
     # Imported on first use: the SDK costs a second.
     from functions.companion.adapters.claude import Claude
 

@@ -90,7 +90,7 @@ class Companion(Output):
     id: UUID
     name: str
     persona: str
-    provider: Literal["ollama", "claude"]
+    provider: Literal["ollama", "openai", "claude", "claude_code"]
     model: str | None
     scopes: Scopes
 

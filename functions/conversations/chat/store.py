@@ -7,6 +7,7 @@ from psycopg.types.json import Jsonb
 from functions.conversations.chat.models import CitableSource, Companion, HistoryMessage, Reach, Step, Turn
 from shared.db import Db
 from shared.domain.models import Listing, Paging, strip_unstorable
+from shared.model_settings import model_settings
 from shared.store.rows import upsert
 
 _TURNS = """
@@ -43,8 +44,8 @@ def default_companion(db: Db, space_id: UUID | None) -> Companion | None:
     """Return the space's default companion, or else one with a local model, Dross first."""
     sql = f"""{_COMPANIONS}
               ORDER BY id IN (SELECT default_agent_id FROM spaces WHERE id = %(space)s) IS TRUE DESC,
-                       provider = 'claude', slug <> 'dross', lower(name) LIMIT 1"""
-    return db.first(Companion, sql, space=space_id)
+                       provider = ANY(%(outside)s), slug <> 'dross', lower(name) LIMIT 1"""
+    return db.first(Companion, sql, space=space_id, outside=list(model_settings().outside_recipients))
 
 
 def find_turn(db: Db, turn_id: UUID) -> Turn | None:

@@ -25,8 +25,8 @@ def enrich_by_model(event: CloudEvent) -> None:
 
 def _run_enrichment_job(job: Job) -> None:
     with transaction() as db:
-        # Jobs left from before Ollama was disconnected end here. Catching up would bring them back.
-        if not (model_settings().ollama_url and _needs_summary(db, job.payload)):
+        # Jobs left from before the model was disconnected end here. Catching up would bring them back.
+        if not (model_settings().summary_model and _needs_summary(db, job.payload)):
             return
         ref = store.find_ref_to_summarise(db, job.payload.id)
     if job.payload.type == "conversation":

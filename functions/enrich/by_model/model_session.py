@@ -9,6 +9,8 @@ from functions.enrich.by_model.answers import A, BadAnswer
 from functions.enrich.models import EnrichJob
 from shared import jobs
 from shared.adapters import ollama
+from shared.adapters.openai.structured import StructuredModel
+from shared.errors import PromptTooLong
 from shared.model_settings import model_settings
 
 T = TypeVar("T")
@@ -25,20 +27,24 @@ _TITLE_LENGTH = 200
 
 class ModelSession:
     def __init__(self, job: jobs.Job[EnrichJob], title: str) -> None:
-        self.name = model_settings().ollama_model
+        chosen = model_settings()
+        self.name = chosen.summary_model or chosen.ollama_model
+        server = chosen.openai_server if chosen.summariser == "openai" else None
+        model = StructuredModel(server, self.name) if server else ollama
+        self._generate_json = model.generate_json
         self._job, self._title = job, title[:_TITLE_LENGTH]
         self._asked = False
-        context = ollama.context_size()
+        context = model.context_size()
         self._answer_tokens = min(_ANSWER_TOKENS, context // 4)
         self.max_text_tokens = context - self._answer_tokens - min(_TASK_TOKENS, context // 4)
         """The tokens of text that one question may hold."""
 
     def retry_with_smaller_parts(self, work: Callable[[], T]) -> T:
-        """Run `work`, and halve `max_text_tokens` each time that Ollama finds a part too long."""
+        """Run `work`, and halve `max_text_tokens` each time that the model finds a part too long."""
         while self.max_text_tokens > 2 * _MIN_TEXT_TOKENS:
             try:
                 return work()
-            except ollama.PromptTooLong:
+            except PromptTooLong:
                 self.max_text_tokens //= 2
         return work()
 
@@ -58,7 +64,7 @@ class ModelSession:
 
     def _generate_answer(self, kind: type[A], schema: dict[str, Any], prompt: str) -> A:
         def generate_at(temperature: float) -> A:
-            reply = ollama.generate_json(
+            reply = self._generate_json(
                 _SYSTEM, prompt, schema, tokens=self._answer_tokens, temperature=temperature
             )
             return answers.parse_answer(kind, reply)

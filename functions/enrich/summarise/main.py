@@ -34,7 +34,7 @@ def _summarise_batch(batch: list[jobs.Job[Ready]]) -> None:
             record_summary(ctx, summary)
         for of_idle in (each for each in of_conversations if each.id in ours):
             conversations.record_summary(ctx, of_idle)
-        wanting = store.ids_needing_summary(ctx.db, list(ours)) if model_settings().ollama_url else set()
+        wanting = store.ids_needing_summary(ctx.db, list(ours)) if model_settings().summary_model else set()
         for job in (job for job in ours.values() if job.payload.id in wanting):
             queue.send(ctx.db, QUEUE, EnrichJob(**job.payload.model_dump()), bulk=job.bulk)
 

@@ -1,10 +1,11 @@
 from functools import partial
 from typing import Any
 
-from functions.agents.operations import list_agents
+from functions.agents.operations import list_agents, update_agent
 from functions.providers import operations
 from functions.providers.models import AvailableModel
 from functions.web.view import Done, Screen, View, Visit, query_view
+from functions.web.views import model_servers
 from shared.errors import VoidError
 
 _CONNECTED_BY = {"ollama": "ollama_url", "claude": "anthropic_api_key"}
@@ -63,6 +64,14 @@ def _try_provider(visit: Visit, provider: str) -> Screen:
     )
 
 
+def _move_companions(visit: Visit, provider: str) -> Done:
+    """Give a provider the companions that are set to Ollama, as all seven are at first."""
+    for agent in visit.list_all(list_agents):
+        if agent.provider == "ollama":
+            visit.call(update_agent, id=str(agent.id), provider=provider, model=None)
+    return Done("Saved.", "/models")
+
+
 def _find_model(available: list[AvailableModel], name: str) -> AvailableModel | None:
     return next((it for it in available if it.name in (name, f"{name}:latest")), None)
 
@@ -73,7 +82,6 @@ def _provider_views(provider: str) -> list[View]:
         View("GET", path, partial(_show_choices, provider=provider)),
         View("POST", path, partial(_connect, provider=provider)),
         View("POST", f"{path}/disconnect", partial(_disconnect, provider=provider)),
-        View("POST", f"{path}/test", partial(_try_provider, provider=provider)),
     ]
 
 
@@ -82,4 +90,7 @@ VIEWS = [
     View("POST", "/models", _choose_models),
     *_provider_views("ollama"),
     *_provider_views("claude"),
+    *model_servers.VIEWS,
+    View("POST", "/models/<provider>/test", _try_provider),
+    View("POST", "/models/<provider>/companions", _move_companions),
 ]

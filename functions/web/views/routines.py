@@ -33,7 +33,9 @@ def _show_routines(visit: Visit) -> Screen:
         skills=skills,
         targets=target_choices(visit) if skills else [],
         schedule_form=schedule_form,
-        has_model=bool(chosen.ollama_url or chosen.has_anthropic_api_key),
+        has_model=bool(
+            chosen.ollama_url or chosen.openai_url or chosen.claude_program or chosen.has_anthropic_api_key
+        ),
         on_standby=visit.call(get_standby).on_standby,
     )
 

@@ -32,7 +32,7 @@ def test_a_chat_beside_a_resource_is_filed_with_it_when_its_address_has_a_slug(w
 def test_the_screens_say_when_a_companion_leaves_the_house(web, owner):
     web.do("/agents/lindon", provider="claude", model="", persona="Terse.")
     assert [read(owner, "agents", {"id": "lindon"})[it] for it in ("model", "persona")] == [None, "Terse."]
-    assert "Claude: sends data to Anthropic" in web.read("/agents")
-    assert web.tree("/chat").xpath("//option[@data-away]/text()") == ["Lindon (Claude)"]
+    assert "Sends data to Anthropic" in web.read("/agents")
+    assert web.tree("/chat").xpath("//option[@data-away]/text()") == ["Lindon (Anthropic)"]
     change(owner, "agents", {"id": "lindon"}, provider=None)
     assert "Lindon" not in web.read("/chat")

@@ -8,7 +8,7 @@ TEXT = "A scrub reads every block of a ZFS pool and repairs those whose checksum
 def test_a_backlog_is_caught_up_paused_and_explained(web, owner, db, configure, drain):
     create(owner, "capture", text=TEXT)
     drain("embed", "summarise")
-    assert "connect Ollama" in web.read("/jobs", "enrichment")
+    assert "connect one" in web.read("/jobs", "enrichment")
 
     configure(ollama_url=ollama.free_url())
     assert web.do("/enrichment/catch-up")["say"] == "Queued 1 for the model."
