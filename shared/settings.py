@@ -1,6 +1,8 @@
 """Settings, from the environment and from `.env` in the data folder."""
 
 import re
+import shlex
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -148,6 +150,8 @@ class Settings(BaseSettings):
     """The id of the Infisical project."""
     infisical_environment: str = "prod"
     """The slug of its environment."""
+    vault_command: str = "bw get password"
+    """The command that prints a secret for `vault:NAME`, given NAME as its last argument. Or `pass show`, `op read`."""
     url: str | None = None
     """For client commands: the Void to talk to. By default the one running on the data folder."""
     token: str | None = None
@@ -163,6 +167,15 @@ class Settings(BaseSettings):
     @classmethod
     def _split_list(cls, value: object) -> object:
         return value.replace(",", " ").replace(";", " ").split() if isinstance(value, str) else value
+
+    @field_validator("vault_command")
+    @classmethod
+    def _require_a_command(cls, value: str) -> str:
+        # The setting is not quoted in the error, since it may hold a session's key.
+        with suppress(ValueError):
+            if shlex.split(value):
+                return value
+        raise Invalid("VOID_VAULT_COMMAND should be a command such as `pass show`, with its quotes closed.")
 
     @field_validator("access_team")
     @classmethod

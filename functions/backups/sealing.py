@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any
 
 from functions.backups.models import Table, TextColumn
+from functions.monitoring.sender import is_pointer
 from shared.domain import pointers
 from shared.domain.masking import ADDRESS_MASK, MASK, find_secrets, is_secret, mask_address, mask_secrets
 from shared.model_settings import LOST_KEY
@@ -99,7 +100,7 @@ class CredentialMasker:
     def _column_masker(self, table: str, column: TextColumn) -> Callable[[bytes], bytes] | None:
         name = f"{table}.{column.name}"
         if name == "notifiers.url":
-            return lambda field: LOST_NOTIFIER_URL.encode() if b"://" in field else field
+            return lambda field: field if is_pointer(field.decode()) else LOST_NOTIFIER_URL.encode()
         if table == "model_settings" and name.endswith("_api_key"):
             return lambda field: LOST_KEY.encode()
         if name in ("checks.push_token", "share_links.token"):

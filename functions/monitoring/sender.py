@@ -36,7 +36,7 @@ _TRIAL = NotificationText(title="A test from Void", body="This notifier works.",
 
 def is_pointer(url: str) -> bool:
     """Report whether it names a secret that holds the URL, such as `env:NTFY_URL`."""
-    return "://" not in url
+    return "://" not in url or url.startswith("vault:")
 
 
 def is_valid_url(url: str) -> bool:

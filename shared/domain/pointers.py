@@ -11,8 +11,10 @@ _PLACES = {
     "file": r"/.*[^/\s]",
     "sops": r"(/[^#]+#)?[\w@-][\w.@/-]*",
     "infisical": r"/?([\w-]+/)*[\w-][\w.-]*",
+    # It becomes a command's argument, so it may neither look like an option nor lead out of a folder.
+    "vault": r"(?!.*/\.\.(/|$))\w(.*\S)?",
 }
-_FORMS = "env:NAME, file:/absolute/path, sops:KEY, sops:/absolute/file#KEY or infisical:NAME"
+_FORMS = "env:NAME, file:/absolute/path, sops:KEY, sops:/absolute/file#KEY, infisical:NAME or vault:NAME"
 
 
 def parse_pointer(pointer: str) -> tuple[str, str]:

@@ -28,9 +28,7 @@ class Login(Input):
     key: Pointer
 
 
-@pytest.mark.parametrize(
-    "text", ["hunter2", "env:hunter 2", "file:hunter2", "vault:hunter2", KEY + "hunter2"]
-)
+@pytest.mark.parametrize("text", ["hunter2", "env:hunter 2", "file:hunter2", "safe:hunter2", KEY + "hunter2"])
 def test_a_pasted_secret_is_refused_without_being_repeated(text):
     for attempt in (lambda: parse_input(Login, {"key": text}), lambda: secrets.resolve(text)):
         with pytest.raises(Invalid, match="env:NAME") as refusal:

@@ -2,13 +2,14 @@
 
 from shared.adapters import programs
 from shared.adapters.embedders import configured_embedder
-from tests.support import browser, dovecot
+from tests.support import browser, dovecot, password_store
 
 if __name__ == "__main__":
     for name in ("postgres", "tesseract", "openssh", "sops", "git", "ntfy"):
         programs.ensure_installed(name)
     configured_embedder().embed_passages(["Is the model there?"])
     dovecot.program()
+    password_store.program()
     browser.axe()
     with browser.chromium():
         pass

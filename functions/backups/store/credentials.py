@@ -8,7 +8,7 @@ from shared.db import Db
 from shared.domain.masking import ADDRESS_MASK, MASK
 
 _SECRETS = {
-    "notifiers": "SELECT url FROM notifiers WHERE strpos(url, '://') > 0",
+    "notifiers": "SELECT url FROM notifiers WHERE strpos(url, '://') > 0 AND NOT starts_with(url, 'vault:')",
     "model_settings": """SELECT value FROM model_settings AS chosen, jsonb_each_text(to_jsonb(chosen))
                          WHERE right(key, 8) = '_api_key' AND value IS NOT NULL""",
     "checks": "SELECT push_token FROM checks WHERE push_token IS NOT NULL",

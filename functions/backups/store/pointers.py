@@ -21,7 +21,8 @@ def list_in_use(db: Db) -> dict[str, list[str]]:
                UNION ALL SELECT 'check ' || r.slug || '/' || c.name, value
                    FROM checks c JOIN resources r ON r.id = c.resource_id, jsonb_each(c.params)
                    WHERE key ~ '_pointers?$' AND coalesce(c.deleted_at, r.deleted_at) IS NULL
-               UNION ALL SELECT 'notifier ' || name, to_jsonb(url) FROM notifiers WHERE strpos(url, '://') = 0
+               UNION ALL SELECT 'notifier ' || name, to_jsonb(url) FROM notifiers
+                   WHERE strpos(url, '://') = 0 OR starts_with(url, 'vault:')
                UNION ALL SELECT 'deploy hook ' || name, to_jsonb(secret) FROM webhooks
                UNION ALL SELECT 'Karakeep ' || url, to_jsonb(api_key) FROM karakeep_connections
                UNION ALL SELECT 'source doc ' || name, to_jsonb(token) FROM source_docs WHERE deleted_at IS NULL)

@@ -71,7 +71,7 @@ def credential_pointers(db: Db) -> list[str]:
            UNION SELECT value FROM resources, jsonb_each_text(credentials)
            UNION SELECT value FROM checks, jsonb_each_text(params) WHERE key ~ '_pointer$' AND value IS NOT NULL
            UNION SELECT jsonb_path_query(params, '$.header_pointers.*') #>> '{}' FROM checks
-           UNION SELECT url FROM notifiers WHERE strpos(url, '://') = 0
+           UNION SELECT url FROM notifiers WHERE strpos(url, '://') = 0 OR starts_with(url, 'vault:')
            UNION SELECT token FROM source_docs WHERE token IS NOT NULL
            UNION SELECT api_key FROM karakeep_connections
            UNION SELECT settings ->> 'password' FROM intake_sources WHERE type = 'mailbox'

@@ -7,7 +7,7 @@ from shared.store.rows import upsert
 
 _NOTIFIERS = """
     SELECT id, name, url_revision, min_severity, remind_s, enabled, created_at, updated_at,
-           split_part(url, '://', 1) AS service,
+           CASE WHEN starts_with(url, 'vault:') THEN url ELSE split_part(url, '://', 1) END AS service,
            (SELECT count(*) FROM notifications WHERE notifier_id = n.id AND status = 'pending') AS pending,
            (SELECT error FROM notifications WHERE notifier_id = n.id AND attempts > 0
             ORDER BY number DESC LIMIT 1) AS error,

@@ -1,5 +1,6 @@
 """Resolves pointers to secret values, at the moment of use."""
 
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,32 +9,52 @@ from shared.adapters.secrets import file
 from shared.adapters.secrets.env import EnvSecrets
 from shared.adapters.secrets.infisical import InfisicalSecrets
 from shared.adapters.secrets.sops import SopsSecrets
+from shared.adapters.secrets.vault import UNLOCKING_VARIABLES, VaultSecrets
 from shared.domain.pointers import parse_pointer
 from shared.errors import Invalid, Unavailable, VoidError
 from shared.ports import SecretStore
 from shared.settings import settings
 
-_CACHE_SECONDS = 30
+# bw takes seconds for each value.
+_CACHE_SECONDS = {"sops": 30, "infisical": 30, "vault": 300}
 _STORES: dict[str, SecretStore] = {
     "env": EnvSecrets(),
     "file": file.FileSecrets(),
     "sops": SopsSecrets(),
     "infisical": InfisicalSecrets(),
+    "vault": VaultSecrets(),
 }
-_SLOW = {"sops", "infisical"}
+_VAULT_WAIT_S = 60
+_vault_turn = threading.Lock()
 _cache: dict[str, tuple[float, str]] = {}
 
 
 def resolve(pointer: str) -> str:
     """Return the secret. Raise `Invalid` if the pointer names nothing, and `Unavailable` if its store is down."""
-    expiry, value = _cache.get(pointer, (0, ""))
-    if time.monotonic() < expiry:
+    if value := _fresh_value(pointer):
         return value
+    if not pointer.startswith("vault:"):
+        return _read_and_cache(pointer)
+    # Checks fall due together, and each bw is a Node.js process of its own.
+    if not _vault_turn.acquire(timeout=_VAULT_WAIT_S):
+        raise Unavailable(f"Cannot read {pointer}: the vault's command is still busy with other secrets.")
+    try:
+        return _fresh_value(pointer) or _read_and_cache(pointer)
+    finally:
+        _vault_turn.release()
+
+
+def _fresh_value(pointer: str) -> str | None:
+    expiry, value = _cache.get(pointer, (0, ""))
+    return value if time.monotonic() < expiry else None
+
+
+def _read_and_cache(pointer: str) -> str:
     store, place = _parse_pointer(pointer)
     if not (value := _STORES[store].get(place)):
         raise Invalid(f"{pointer} is empty.")
-    if store in _SLOW:
-        _cache[pointer] = (time.monotonic() + _CACHE_SECONDS, value)
+    if store in _CACHE_SECONDS:
+        _cache[pointer] = (time.monotonic() + _CACHE_SECONDS[store], value)
     return value
 
 
@@ -48,8 +69,8 @@ def values_to_mask(pointers: Iterable[str]) -> list[str]:
             if store not in down:
                 values.add(resolve(pointer).strip())
         except Unavailable:
-            # Each further try would wait for the same server. SOPS files fail one by one.
-            if store == "infisical":
+            # Each further try would wait for the same server or vault. SOPS files fail one by one.
+            if store in ("infisical", "vault"):
                 down.add(store)
         except Exception:
             continue
@@ -86,8 +107,9 @@ def list_pointers() -> tuple[list[str], list[str]]:
 
 
 def local_pointers() -> list[str]:
-    """Return the pointers of the secrets in the data folder, which cost nothing to read."""
-    return [f"file:{place}" for place in _STORES["file"].list_places()]
+    """Return the pointers of the secrets in the data folder and of the vault's keys, which cost nothing to read."""
+    files = [f"file:{place}" for place in _STORES["file"].list_places()]
+    return files + [f"env:{name}" for name in UNLOCKING_VARIABLES]
 
 
 def clear_cache() -> None:

@@ -45,7 +45,7 @@ _PLACEHOLDER = re.compile(
     r"\$\{?[A-Za-z_]\w*\}|\$[A-Z_][A-Z0-9_]*(?: .*)?|\$[a-z_]+|\$\{\w+:?[-?]\}|\$\{\w+:?\?.*|\$\$?\(.*|`.*`|\$\d"
     r"|\$?\{\{.*|\{%.*|%\(?\w+[%)]s?|%\w|<[A-Za-z_ ,.-]+>|<[\w.-]+ [\w ,.-]+>"
     r"|<your.*|\{\w*\}|\[\]|\[redacted\]\W*|REDACTED|[*•.…]+|[-~?=]"
-    r"|![a-z_]+ .*|!secret|!vault|(?:env|file|sops|infisical|vault|op):\S+",
+    r"|![a-z_]+ .*|!secret|!vault|(?:env|file|sops|infisical|vault|op):\S+|vault:\w[^\n]*",
     re.DOTALL,
 )
 _SETTING = re.compile(
