@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from functions.imports.run import Run
@@ -22,15 +23,24 @@ class ImportKind:
     """The environment variables that it reads to sign in there."""
     options: tuple[str, ...] = ()
     """Those of `no_fetch`, `map` and `base_url` that it uses, and its own names for `--set`."""
+    upload_masker: str | None = None
+    """`module:function` that makes a copy of an upload without its secrets, which is stored in its place."""
 
     @property
     def settable(self) -> list[str]:
         return [name for name in self.options if name not in ("no_fetch", "map", "base_url")]
 
     def load_importer(self) -> Callable[["Run"], None]:
-        module, _, function = self.importer.partition(":")
-        importer: Callable[[Run], None] = getattr(import_module(f"functions.{module}"), function)
+        importer: Callable[[Run], None] = _load_function(self.importer)
         return importer
+
+    def load_upload_masker(self) -> Callable[[Path, Path], bytes] | None:
+        return _load_function(self.upload_masker) if self.upload_masker else None
+
+
+def _load_function(name: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(import_module(f"functions.{module}"), function)
 
 
 KINDS = {
@@ -67,6 +77,12 @@ KINDS = {
         "Plans", "A folder of Markdown plans", "imports.wikis.notes:import_plans", options=("project",)
     ),
     "memory": ImportKind("Memory", "A memory folder, such as Claude Code's", "mirror.importer:import_memory"),
+    "claude-code": ImportKind(
+        "Claude Code",
+        "Its saved conversations: the folder ~/.claude/projects, a folder in it, or one .jsonl file",
+        "imports.claude_code.importer:import_claude_code",
+        upload_masker="imports.claude_code.upload:mask_upload",
+    ),
     "feeds": ImportKind(
         "Feeds",
         "An OPML file, or a saved RSS, Atom or JSON feed",
@@ -92,6 +108,8 @@ KINDS = {
         "Gatus", "Its YAML file, or a folder of them", "imports.monitors.importers:import_gatus_files"
     ),
     "kuma": ImportKind(
-        "Uptime Kuma", "kuma.db, or its data folder", "imports.monitors.importers:import_kuma_database"
+        "Uptime Kuma",
+        "kuma.db, its data folder, or the JSON backup of 1.x",
+        "imports.monitors.importers:import_kuma_file",
     ),
 }

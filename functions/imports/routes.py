@@ -1,3 +1,4 @@
+from functions.imports.claude_code.operations import import_transcripts
 from functions.imports.feeds.operations import import_subscriptions
 from functions.imports.karakeep.routes import ROUTES as KARAKEEP
 from functions.imports.markdown import import_markdown
@@ -21,6 +22,7 @@ ROUTES = [
     Route("POST", "/api/imports/personas", void1.import_personas),
     Route("POST", "/api/imports/feeds", import_subscriptions),
     Route("POST", "/api/imports/markdown", import_markdown),
+    Route("POST", "/api/imports/claude-code", import_transcripts),
     Route("POST", "/api/imports/gatus", import_gatus),
     Route("POST", "/api/imports/kuma", import_kuma),
     Route("POST", "/api/imports/seed", apply_seed),

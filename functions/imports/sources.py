@@ -6,7 +6,8 @@ import tempfile
 import time
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from functions.imports.kinds import ImportKind
@@ -29,12 +30,19 @@ def run_importer(kind: ImportKind, run: Run, scratch: Path | None = None) -> Non
     if run.is_url and not kind.server:
         raise Invalid(f"This kind of import reads no server. Give it this: {kind.source}.")
     run.name = run.name or run.source
+    with unpacked_source(run, scratch):
+        kind.load_importer()(run)
+    run.report.space = run.space or "inbox"
+
+
+@contextmanager
+def unpacked_source(run: Run, scratch: Path | None) -> Iterator[None]:
+    """If the run's source is a ZIP, make it the unpacked folder, which lasts as long as the block."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         if not run.is_url and _is_zip(run.path):
             run.source = str(_unpack_zip(run.path, Path(folder, run.path.stem)))
             run.uploaded = True
-        kind.load_importer()(run)
-    run.report.space = run.space or "inbox"
+        yield
 
 
 def _is_zip(path: Path) -> bool:

@@ -1,10 +1,11 @@
-"""Reads Gatus's files and Uptime Kuma's SQLite file, and sends them to Void."""
+"""Reads Gatus's files and Uptime Kuma's SQLite file or backup, and sends them to Void."""
 
 import sqlite3
 from pathlib import Path
 from typing import Any
 
 from functions.imports import files, sqlite_files
+from functions.imports.monitors.kuma_backup import read_backup
 from functions.imports.monitors.variables import SECRET_NAME, variable_names
 from functions.imports.run import Run
 from shared.domain.decoding import decode_text
@@ -38,8 +39,22 @@ def import_gatus_files(run: Run) -> None:
     run.submit("/api/imports/gatus", files=files.encode_for_request(found), environment=environment)
 
 
-def import_kuma_database(run: Run) -> None:
-    run.submit("/api/imports/kuma", tables=_read_kuma_tables(run.path))
+def import_kuma_file(run: Run) -> None:
+    read = _read_kuma_backup if _is_json_file(run.path) else _read_kuma_tables
+    run.submit("/api/imports/kuma", tables=read(run.path))
+
+
+def _is_json_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(100)
+    return path.suffix.lower() == ".json" or decode_text(start).text.lstrip().startswith("{")
+
+
+def _read_kuma_backup(path: Path) -> dict[str, list[dict[str, Any]]]:
+    [(name, content)] = files.read_source_files(path, ()).items()
+    return read_backup(content, name, _COLUMNS["monitor"].split(), _CREDENTIALS)
 
 
 def _read_kuma_tables(source: Path) -> dict[str, list[dict[str, Any]]]:

@@ -12,6 +12,7 @@ from functions.imports.models import Destination, ImportGatus, ImportKuma
 from functions.imports.monitors import store
 from functions.imports.monitors.gatus import GatusConfig
 from functions.imports.monitors.kuma import KumaTables
+from functions.imports.monitors.kuma_backup import match_earlier_monitors
 from functions.imports.monitors.kuma_status import StatusPageImporter
 from functions.imports.monitors.monitor import Fields, Monitor, NoEquivalent
 from functions.inventory.operations import resources
@@ -60,6 +61,8 @@ def import_kuma(ctx: Context, args: ImportKuma) -> ImportReport:
 
 def _import_all(ctx: Context, kind: str, source: GatusConfig | KumaTables, to: Destination) -> ImportReport:
     with import_transaction(ctx, to.space, dry_run=to.dry_run) as space_id:
+        if isinstance(to, ImportKuma):
+            match_earlier_monitors(to.tables.get("monitor", []), store.monitor_parts(ctx.db, space_id, kind))
         importer = _MonitorImporter(ctx, kind, space_id)
         for name, read in source.items():
             importer.import_or_skip(name, read)

@@ -6,6 +6,7 @@ from flask import Response
 from functions.capture import files
 from functions.imports.uploads import operations
 from functions.imports.uploads.models import ImportForm
+from functions.imports.uploads.storing import store_source
 from shared.errors import Invalid
 from shared.operation import parse_input
 from shared.rest import ApiCall, Route
@@ -20,10 +21,11 @@ def _handle_start_request(call: ApiCall) -> Response:
             with suppress(ValueError):
                 args[name] = json.loads(args[name])
         # Checked first, so that a refused request leaves no blob behind.
-        parse_input(ImportForm, {name: value for name, value in args.items() if name != "reason"})
+        checked = parse_input(ImportForm, {name: value for name, value in args.items() if name != "reason"})
         if len(uploads) > 1:
             raise Invalid("file: send one file, or a ZIP of several")
-        return call.reply(call.run(args | {"file": files.store_upload(uploads[0]) if uploads else None}))
+        file = store_source(checked.kind, uploads[0]) if uploads else None
+        return call.reply(call.run(args | {"file": file}))
 
 
 ROUTES = [

@@ -14,6 +14,7 @@ from functions.imports.kinds import KINDS
 from functions.imports.run import parse_name_value_lines
 from functions.imports.uploads import operations as runs
 from functions.imports.uploads.models import ImportForm, ImportRun
+from functions.imports.uploads.storing import store_source
 from functions.web.pasted_secrets import store_pasted_secret
 from functions.web.view import MAX_LIMIT, Done, Screen, View, Visit, command_view
 from shared.errors import Invalid
@@ -60,7 +61,7 @@ def _start_dry_run(visit: Visit) -> Done:
             for name, value in typed.items()
             if value and checked.address
         }
-        file = files.store_upload(uploads[0]) if uploads else None
+        file = store_source(checked.kind, uploads[0]) if uploads else None
     run = visit.call(runs.start_run, **asked, credentials=credentials, file=file, dry_run=True)
     return Done(to=_import_run_url(run))
 

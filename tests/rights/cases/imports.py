@@ -34,6 +34,7 @@ CASES = [
     posting("pages", "pages", PAGES),
     *(posting(name, name, {name: []}) for name in ("projects", "conversations", "services", "personas")),
     posting("feeds", "feeds", {"feeds": []}),
+    posting("claude_code", "claude-code", {"items": []}),
     posting("gatus", "gatus", GATUS),
     posting("kuma", "kuma", {"tables": {}}),
     posting("refs", "refs", SOURCE | {"items": []}),

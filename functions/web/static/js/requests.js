@@ -68,6 +68,8 @@ const sentAhead = new WeakMap();
 document.addEventListener("htmx:confirm", async (event) => {
   const form = event.target;
   const files = [...(form.elements?.file?.files ?? [])];
+  // Parts are stored as they arrive, which a file that has to be masked first must not be.
+  if ("sendWhole" in form.dataset) return;
   if (!sentAhead.has(form) && !filesToUploadInParts(files).length) return;
   event.preventDefault();
   if (sentAhead.has(form)) return;
