@@ -19,7 +19,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "sshd" in item.fixturenames:
+        if {"sshd", "minio"} & set(item.fixturenames):
             item.add_marker(pytest.mark.system)
 
 
@@ -82,18 +82,18 @@ def db(database_url):
 
 
 @pytest.fixture(scope="session")
-def moto():
-    with s3_server() as server:
+def minio(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("minio")) as server:
         yield server
 
 
 @pytest.fixture
-def s3(moto, monkeypatch):
+def s3(minio, monkeypatch):
     """An S3 server, set as VOID_S3_ENDPOINT with its keys. `s3.bucket()` makes a bucket."""
-    for name, value in moto.env.items():
+    for name, value in minio.env.items():
         monkeypatch.setenv(name, value)
     settings.cache_clear()
-    return moto
+    return minio
 
 
 @pytest.fixture

@@ -26,6 +26,8 @@ Program = Literal[
     "compose",
     "kubernetes",
     "ntfy",
+    "gitea",
+    "minio",
 ]
 
 POSTGRES_MAJOR = 18
@@ -42,6 +44,8 @@ _PACKAGES: dict[Program, tuple[str, list[str]]] = {
     "git": ("git", ["git"]),
     "deno": ("deno", ["deno"]),
     "ntfy": ("ntfy", ["ntfy"]),
+    "gitea": ("gitea", ["gitea"]),
+    "minio": ("minio", ["minio-server"]),
     "compose": ("compose", ["docker-compose"]),
     "kubernetes": ("kubernetes", ["kubernetes-server", "etcd"]),
     "sops": ("sops", ["go-sops >=3.10", "age"]),

@@ -1,11 +1,7 @@
 """What the faults are done to: two runtimes, and everything that they need. All of it is started here."""
 
 import os
-import resource
-import signal
 import socket
-import subprocess
-import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,11 +12,10 @@ import psycopg
 import yaml
 
 from infra.postgres import run_embedded_server
-from infra.processes import with_parent_death_signal
 from shared.adapters import programs
 from tests.support import ollama, postgres, sshd
-from tests.support.runtime import Runtime, eventually, free_port
-from tests.support.s3 import S3
+from tests.support.runtime import Runtime, eventually
+from tests.support.s3 import s3_server
 from tests.support.small_disk import run_beside, small_disk
 from tests.support.website import Website
 from triggers.template import TEMPLATE
@@ -43,7 +38,7 @@ class Lab:
         self.postgres = Postgres(folder / "postgres")
         stack.callback(self.postgres.stop)
         self.disks = {name: stack.enter_context(small_disk(_DISK_MB)) for name in ("store", "a", "b")}
-        s3 = stack.enter_context(_s3_on(self.disks["store"]))
+        s3 = stack.enter_context(s3_server(self.disks["store"]))
         settings = {
             "template": _template(folder),
             "database_url": self.postgres.url,
@@ -91,26 +86,6 @@ def _template(folder):
     template["functions"][TICKER]["trigger"] = {"cron": f"*/{TICK_S} * * * * *"}
     (path := folder / "template.yaml").write_text(yaml.safe_dump(template))
     return path
-
-
-@contextmanager
-def _s3_on(disk):
-    """moto, made to keep each object in a file on the disk. It holds them all open."""
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65_536), most))
-    port = free_port()
-    command = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", port]
-    env = os.environ | {"TMPDIR": str(disk), "MOTO_S3_DEFAULT_KEY_BUFFER_SIZE": "1"}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(with_parent_death_signal(command, signal.SIGKILL), env=env, **quiet) as server:
-        try:
-            listening = psutil.Process(server.pid).net_connections
-            eventually(
-                lambda: any(each.laddr.port == port for each in listening()), PATIENCE_S, "moto's start"
-            )
-            yield S3(f"http://127.0.0.1:{port}")
-        finally:
-            server.kill()
 
 
 class Postgres:

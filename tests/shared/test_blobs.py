@@ -17,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("s3")
 SOON = datetime.now(UTC) + timedelta(days=1)
 
 
-@pytest.fixture(params=["folder", "s3"])
+@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.system)])
 def store(request, configure):
     if request.param == "s3":
         configure(blob_url=f"{request.getfixturevalue('s3').bucket()}/lab/files/")

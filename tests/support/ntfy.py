@@ -13,13 +13,13 @@ from tests.support.runtime import eventually
 
 class Ntfy:
     def __init__(self, port):
-        self._port = port
+        self._port, self.address = port, f"http://127.0.0.1:{port}"
 
     def url(self, topic):
         return f"ntfy://127.0.0.1:{self._port}/{topic}"
 
     def messages(self, topic):
-        reply = httpx.get(f"http://127.0.0.1:{self._port}/{topic}/json?poll=1", trust_env=False)
+        reply = httpx.get(f"{self.address}/{topic}/json?poll=1", trust_env=False)
         return [json.loads(line) for line in reply.raise_for_status().content.splitlines()]
 
 
