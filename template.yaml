@@ -505,6 +505,14 @@ functions:
     batch: 20
     runs_on_standby: true
 
+  waiting-pushes:
+    source: functions/execution/webhooks/waiting/main.py
+    target: check_waiting_pushes
+    trigger: {queue: waiting_pushes}
+    timeout: 300
+    memory: 512
+    concurrency: 2
+
   # It waits for an update whose connection was lost, and then for the checks.
   update-outcome:
     source: functions/updates/outcome/main.py

@@ -4,10 +4,10 @@ tunnel: 00000000-0000-0000-0000-000000000000
 credentials-file: /etc/cloudflared/void.json
 
 ingress:
-  # The first rule that matches wins. For health checks, heartbeats and Gitea's webhooks from outside, give their
+  # The first rule that matches wins. For health checks, heartbeats and deploy hooks from outside, give their
   # paths a Bypass policy in Access, and take the comment marks off this rule:
   # - hostname: void.example.com
-  #   path: ^/(healthz|api/push/.+|api/webhooks/[^/]+/gitea)$
+  #   path: ^/(healthz|api/push/.+|api/webhooks/[^/]+/(gitea|github))$
   #   service: http://127.0.0.1:8420
 
   # For status pages and share links, give /status/* and /shared/* a Bypass policy too, and use this rule:

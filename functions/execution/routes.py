@@ -62,6 +62,8 @@ ROUTES = [
     Route("GET", "/api/webhooks/{id}", webhooks.get_webhook),
     Route("PATCH", "/api/webhooks/{id}", webhooks.update_webhook),
     Route("DELETE", "/api/webhooks/{id}", webhooks.delete_webhook),
-    # Listed for the reference. `main` answers it before asking for a bearer token.
-    Route("POST", "/api/webhooks/{id}/gitea", webhooks.deliver_push, 202, own_secret=True),
+    Route("POST", "/api/webhooks/{id}/retry", webhooks.retry_last_push, 202),
+    # Listed for the reference. `main` answers them before asking for a bearer token.
+    Route("POST", "/api/webhooks/{id}/gitea", webhooks.deliver_gitea_push, 202, own_secret=True),
+    Route("POST", "/api/webhooks/{id}/github", webhooks.deliver_github_push, 202, own_secret=True),
 ]

@@ -19,6 +19,7 @@ from infra.cli import (  # noqa: E402
     demo,
     deploy,
     doctor,
+    hooks,
     hosts,
     imports,
     jobs,
@@ -87,6 +88,7 @@ app.add_typer(deploy.service_app, name="service")
 app.add_typer(deploy.deploy_app, name="deploy")
 app.add_typer(agents.app, name="agent")
 app.add_typer(hosts.app, name="host")
+app.add_typer(hooks.app, name="hook")
 app.add_typer(secret.app, name="secret")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(mirror.app, name="mirror")

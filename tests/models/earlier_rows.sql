@@ -55,6 +55,10 @@ INSERT INTO executions (id, resource_id, target_digest, runs_as, command, purpos
                         requested_by, status, held, cancel_requested, watched, verifying, created_at, updated_at)
 SELECT gen_random_uuid(), id, 'x', 'root', 'uptime', 'Of old', 'read_only', '{}', 60, 'owner', 'succeeded',
        false, false, '{}', false, now(), now() FROM resources;
+INSERT INTO webhooks
+SELECT gen_random_uuid(), 'Of old', 'env:HOOK', 'Ada/site.git', 'main', resource_id, 'true', 60,
+       (SELECT id FROM agents LIMIT 1), true, now(), now() FROM executions;
+INSERT INTO pushes SELECT w.id, 'refs/heads/main', repeat('a', 40), e.id FROM webhooks w, executions e;
 -- 0013
 UPDATE refs SET chapters = '[{"title": "Start", "seconds": 0, "page": null}]';
 -- 0014

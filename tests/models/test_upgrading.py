@@ -31,7 +31,7 @@ LISTED_SINCE = {
     "0009": "resources",
     "0010": "checks signals notifiers",
     "0011": "secret-requests",
-    "0012": "executions",
+    "0012": "executions webhooks",
     "0017": "source-docs",
     "0018": "feeds",
     "0022": "briefings",

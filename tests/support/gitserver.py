@@ -13,7 +13,7 @@ _WHO = {
 }
 
 
-def _git(*words, env=None, **options):
+def run_git(*words, env=None, **options):
     program = shutil.which("git") or programs.ensure_installed("git") / "bin" / "git"
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", **_WHO, **(env or {})}
     return subprocess.run([program, *words], env=env, capture_output=True, check=True, **options).stdout
@@ -33,7 +33,7 @@ class GitServer(Serving):
         self.url = f"http://127.0.0.1:{self._server.server_port}/manual.git"
 
     def git(self, *words):
-        return _git(*words, cwd=self.folder).decode().strip()
+        return run_git(*words, cwd=self.folder).decode().strip()
 
     def commit(self):
         self.git("add", "--all")
@@ -59,7 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
         }
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + _git("http-backend", env=request, input=body))
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + run_git("http-backend", env=request, input=body))
 
     do_POST = do_GET
 

@@ -3,6 +3,7 @@
 from functions.attention.sources import (
     backups,
     dead_jobs,
+    deploys,
     disk_health,
     expiry,
     failed_units,
@@ -39,6 +40,7 @@ SOURCES = (
     updates.SOURCE,
     reboots.SOURCE,
     images.SOURCE,
+    deploys.SOURCE,
     # Void
     inbox.SOURCE,
     backups.SOURCE,

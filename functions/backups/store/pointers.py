@@ -6,7 +6,7 @@ from collections import defaultdict
 from shared.db import Db
 
 _TEXT_COLUMNS = ["webhooks.secret", "karakeep_connections.api_key", "source_docs.token", "notifiers.url"]
-_TEXT_COLUMNS += ["secret_requests.pointer"]
+_TEXT_COLUMNS += ["secret_requests.pointer", "webhooks.token"]
 _JSON_COLUMNS = ["resources.ssh", "resources.credentials", "checks.params", "checks.derived"]
 _JSON_COLUMNS += ["import_runs.choices", "imported_monitors.parts"]
 _JSON_COLUMNS += ["pending_changes.args", "undo_states.fields"]
@@ -23,7 +23,7 @@ def list_in_use(db: Db) -> dict[str, list[str]]:
                    WHERE key ~ '_pointers?$' AND coalesce(c.deleted_at, r.deleted_at) IS NULL
                UNION ALL SELECT 'notifier ' || name, to_jsonb(url) FROM notifiers
                    WHERE strpos(url, '://') = 0 OR starts_with(url, 'vault:')
-               UNION ALL SELECT 'deploy hook ' || name, to_jsonb(secret) FROM webhooks
+               UNION ALL SELECT 'deploy hook ' || name, jsonb_build_array(secret, token) FROM webhooks
                UNION ALL SELECT 'Karakeep ' || url, to_jsonb(api_key) FROM karakeep_connections
                UNION ALL SELECT 'source doc ' || name, to_jsonb(token) FROM source_docs WHERE deleted_at IS NULL)
            SELECT DISTINCT pointer #>> '{}' AS pointer, holder

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from functions.execution.models import SetPolicy
-from functions.execution.operations import executions, grants, policy, provision_steps
+from functions.execution.operations import deploys, executions, grants, policy, provision_steps
 from functions.execution.operations.lifecycle import UNKNOWN_OUTCOME
 from functions.execution.store import approvals, provisions
 from functions.execution.store import executions as store
@@ -20,6 +20,8 @@ def pause_and_end_unfinished(ctx: Context, taken_at: datetime) -> tuple[int, int
     # The owner may have ended a grant after the backup was taken.
     for grant in grant_store.list_active(ctx.db):
         grants.close_grant(ctx, grant)
+    # A later commit may have been deployed since.
+    deploys.cancel_waiting(ctx, None, _CAUSE)
     unfinished, undecided = store.list_unfinished(ctx.db), approvals.list_pending(ctx.db)
     for plan in provisions.list_unfinished(ctx.db):
         # Not `failed`, which could be resumed: later steps may have run too.

@@ -76,6 +76,7 @@ def credential_pointers(db: Db) -> list[str]:
            UNION SELECT api_key FROM karakeep_connections
            UNION SELECT settings ->> 'password' FROM intake_sources WHERE type = 'mailbox'
            UNION SELECT secret FROM webhooks
+           UNION SELECT token FROM webhooks WHERE token IS NOT NULL
            UNION SELECT unnest(pointers) FROM file_edits WHERE started_at IS NOT NULL
            UNION SELECT pointer FROM secret_requests WHERE pointer IS NOT NULL"""
     )

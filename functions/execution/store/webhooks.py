@@ -1,16 +1,18 @@
 from uuid import UUID
 
-from functions.execution.store import requests
-from functions.execution.webhooks.models import Push, Webhook
+from functions.execution.store import pushes, requests
+from functions.execution.webhooks.models import Webhook
 from shared.db import Db
 from shared.domain.models import Listing, Paging
 from shared.store.rows import upsert
 
 # Of two columns with one name, the later one is read.
-_ALL = """SELECT x.*, r.id AS resource_id, r.slug AS target, r.space_id, a.slug AS agent,
-                 '/api/webhooks/' || x.id || '/gitea' AS path,
-                 (SELECT execution_id FROM pushes WHERE webhook_id = x.id ORDER BY created_at DESC LIMIT 1)
-                     AS last_execution_id
+_ALL = f"""SELECT x.*, r.id AS resource_id, r.slug AS target, r.space_id, a.slug AS agent,
+                 '/api/webhooks/' || x.id || '/' || x.forge AS path,
+                 (SELECT execution_id FROM pushes WHERE webhook_id = x.id AND execution_id IS NOT NULL
+                  ORDER BY created_at DESC LIMIT 1) AS last_execution_id,
+                 (SELECT to_jsonb(push) FROM ({pushes.ALL}) AS push WHERE webhook_id = x.id
+                  ORDER BY created_at DESC LIMIT 1) AS last_push
           FROM webhooks x JOIN agents a ON a.id = x.agent_id JOIN resources named ON named.id = x.resource_id
           JOIN resources r ON r.id = coalesce(named.merged_into, named.id)"""
 
@@ -42,30 +44,3 @@ def put(db: Db, hook: Webhook) -> None:
 
 def delete(db: Db, hook_id: UUID) -> None:
     db.execute("DELETE FROM webhooks WHERE id = %(id)s", id=hook_id)
-
-
-def find_execution_for_push(db: Db, push: Push) -> UUID | None:
-    """Find the execution that this push already started.
-
-    One that the gate denied does not count, so that a push during a pause can be delivered again.
-    """
-    found: UUID | None = db.value(
-        """SELECT e.id FROM pushes p JOIN executions e ON e.id = p.execution_id
-           WHERE p.webhook_id = %(id)s AND p.ref = %(ref)s AND p.after = %(after)s
-             AND (e.status <> 'denied' OR e.approval_id IS NOT NULL)""",
-        id=push.id,
-        ref=push.ref,
-        after=push.after,
-    )
-    return found
-
-
-def add_push(db: Db, push: Push, execution_id: UUID) -> None:
-    db.execute(
-        """INSERT INTO pushes (webhook_id, ref, after, execution_id) VALUES (%(id)s, %(ref)s, %(after)s, %(execution)s)
-           ON CONFLICT (webhook_id, ref, after) DO UPDATE SET execution_id = %(execution)s, created_at = now()""",
-        id=push.id,
-        ref=push.ref,
-        after=push.after,
-        execution=execution_id,
-    )

@@ -2,13 +2,14 @@
 
 import logging
 import re
+from typing import cast
 
 from flask import Request, Response
 
 from functions.execution.operations import webhooks
 from functions.execution.store import webhooks as store
-from functions.execution.webhooks import gitea
-from functions.execution.webhooks.models import DeliveryReceipt, Webhook
+from functions.execution.webhooks import deliveries
+from functions.execution.webhooks.models import DeliveryReceipt, Forge, Webhook
 from shared.adapters import secrets
 from shared.db import transaction
 from shared.domain.models import strip_unstorable
@@ -17,7 +18,8 @@ from shared.errors import Invalid, TooLarge, Unauthorized, Unavailable
 from shared.operation import run_without_draft
 from shared.rest import error_reply
 
-_PATH = re.compile(r"/api/webhooks/([^/]+)/gitea/?")
+_PATH = re.compile(r"/api/webhooks/([^/]+)/(gitea|github)/?")
+_OPERATIONS = {"gitea": webhooks.deliver_gitea_push, "github": webhooks.deliver_github_push}
 _MAX_BYTES = 8 * 2**20
 
 log = logging.getLogger(__name__)
@@ -28,28 +30,34 @@ def handle_delivery(request: Request) -> Response | None:
     if request.method != "POST" or not (match := _PATH.fullmatch(request.path)):
         return None
     try:
-        receipt = _verify_and_deliver(request, strip_unstorable(match[1]))
+        receipt = _verify_and_deliver(request, strip_unstorable(match[1]), cast(Forge, match[2]))
     except Exception as error:
         return error_reply(error)
-    status = 202 if receipt.result == "submitted" else 200
+    status = 202 if receipt.result in ("submitted", "waiting") else 200
     return Response(receipt.model_dump_json(), status, mimetype="application/json")
 
 
-def _verify_and_deliver(request: Request, hook_id: str) -> DeliveryReceipt:
+def _verify_and_deliver(request: Request, hook_id: str, forge: Forge) -> DeliveryReceipt:
+    form = deliveries.FORMATS[forge]
     refusal = Unauthorized(
-        "The signature is missing or wrong. Give Gitea the secret that the hook points to."
+        f"The signature in {form.signature_header} is missing or wrong. Check that the hook is one for {form.name}, "
+        "and that the forge has the secret that the hook points to."
     )
     with transaction() as db:
         hook = store.find(db, hook_id)
-    signature = request.headers.get("X-Gitea-Signature")
-    if not (hook and signature):
+    signature = request.headers.get(form.signature_header)
+    if not (hook and hook.forge == forge and signature):
         raise refusal
-    payload = gitea.signed_bytes(_read_body(request), request.mimetype)
-    if not gitea.has_valid_signature(payload, signature, _read_signing_secret(hook)):
+    body = _read_body(request)
+    if not deliveries.has_valid_signature(
+        form, body, request.mimetype, signature, _read_signing_secret(hook)
+    ):
         raise refusal
-    if request.headers.get("X-Gitea-Event", "push") != "push":
-        return DeliveryReceipt(result="ignored", reason="Only pushes are deployed.")
-    return run_without_draft(webhooks.deliver_push, SYSTEM, id=hook.id, **gitea.parse_push(payload))
+    if request.headers.get(form.event_header, "push") != "push":
+        return DeliveryReceipt(result="ignored", reason="The signature is right. Only pushes are deployed.")
+    push = deliveries.parse_push(form, deliveries.json_payload(body, request.mimetype))
+    delivery_id = request.headers.get(form.id_header, "")[:100] or None
+    return run_without_draft(_OPERATIONS[forge], SYSTEM, id=hook.id, delivery_id=delivery_id, **push)
 
 
 def _read_body(request: Request) -> bytes:

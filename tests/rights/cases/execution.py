@@ -79,6 +79,16 @@ def webhook(w):
     return f"/api/webhooks/{w.post('/api/webhooks', **hook(w))['id']}"
 
 
+def failed_push(w):
+    path = webhook(w)
+    w.db.execute(
+        """INSERT INTO pushes (webhook_id, repository, ref, after, status)
+           SELECT id, repository, 'refs/heads/main', repeat('a', 40), 'failed' FROM webhooks WHERE id = %(id)s""",
+        id=path.rpartition("/")[2],
+    )
+    return path
+
+
 CASES = [
     Case("executions.run", ASKS, lambda c, w: c.post("/api/executions", json=command(w))),
     Case("executions.preflight", READS, lambda c, w: c.post("/api/executions/preflight", json=command(w))),
@@ -118,5 +128,7 @@ CASES = [
     Case("webhooks.get", OWNER_ONLY, lambda c, w: c.get(webhook(w))),
     Case("webhooks.update", OWNER_ONLY, lambda c, w: c.patch(webhook(w), json={"branch": "live"})),
     Case("webhooks.delete", OWNER_ONLY, lambda c, w: c.delete(webhook(w))),
+    Case("webhooks.retry", OWNER_ONLY, lambda c, w: c.post(f"{failed_push(w)}/retry")),
     Case("webhooks.deliver", OWN_SECRET_ONLY, lambda c, w: c.post(f"{webhook(w)}/gitea", json={})),
+    Case("webhooks.deliver_github", OWN_SECRET_ONLY, lambda c, w: c.post(f"{webhook(w)}/github", json={})),
 ]

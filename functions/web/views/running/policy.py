@@ -32,7 +32,8 @@ VIEWS = [
     command_view("/policy/mode", policy.set_mode, "The policy is saved."),
     View("POST", "/policy/rules", _set_rule),
     View("GET", "/webhooks", _show_deploy_hooks),
-    command_view("/webhooks", webhooks.create_webhook, "Now give Gitea the hook's URL and secret."),
+    command_view("/webhooks", webhooks.create_webhook, "Now give the forge the hook's URL and secret."),
     command_view("/webhooks/<uuid:id>", webhooks.update_webhook, "Saved."),
+    command_view("/webhooks/<uuid:id>/retry", webhooks.retry_last_push, "The push is tried again."),
     command_view("/webhooks/<uuid:id>/delete", webhooks.delete_webhook, "The hook is removed."),
 ]
