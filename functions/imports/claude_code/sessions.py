@@ -65,7 +65,7 @@ def read_session(path: Path) -> Session:
     with path.open(encoding="utf-16" if is_utf_16 else "utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             # A crash can leave a run of NULs before the next line.
-            if line := line.strip("\0\ufeff\x1a \t\n"):
+            if line := line.strip("\0\ufeff\x1a, \t\n"):
                 try:
                     reader.read_entry(json.loads(line, strict=False))
                 except (ValueError, TypeError, AttributeError, RecursionError):
