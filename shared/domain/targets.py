@@ -116,9 +116,14 @@ class SshTarget:
         guests = " in ".join(f"{_NOUNS[hop.kind]} {hop.id}" for hop in reversed(self.hops))
         return f"{guests} on {login}" if guests else login
 
+    @property
+    def sudo_prefix(self) -> str:
+        """What a command that the owner is shown starts with, if it needs root."""
+        return "" if self.user == "root" or self.hops else "sudo -n "
+
     def root_arguments(self, words: list[str]) -> list[str]:
         """Return the arguments that run a Proxmox program as root, through `sudo` if the login needs and has it."""
-        return words if self.user == "root" or self.hops else ["sh", "-c", _THROUGH_SUDO, "sh", *words]
+        return ["sh", "-c", _THROUGH_SUDO, "sh", *words] if self.sudo_prefix else words
 
     def command_line(self, command: str, mark: str = "", *, with_input: bool = False) -> str:
         """Return the line for the login shell that runs all of `command`, even its pipes, in the last guest."""

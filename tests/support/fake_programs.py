@@ -7,7 +7,8 @@
     assert fakes.calls("pct") == [["pct", "start", "101"]]
 
 Unless a reply matches, `pct exec`, `qm guest exec` and `docker exec` really run their command, with the way in
-as FAKE_GUEST in its environment: `pct:101`, or `pct:101/docker:caddy`. Any other call fails.
+as FAKE_GUEST in its environment: `pct:101`, or `pct:101/docker:caddy`. `qm resize` and `qm config` know a VM whose
+`scsi0` has 10 GB. Any other call fails. After `require_sudo`, Proxmox's programs turn away every call without it.
 
 This file is also the program that they all run, so it imports only the standard library.
 """
@@ -19,10 +20,12 @@ import sys
 from fnmatch import fnmatchcase
 
 PROGRAMS = ("pct", "qm", "pvesh", "docker", "zpool")
+_TEMPLATE_DISK = "10G"
 
 
 class FakePrograms:
     def __init__(self, sshd, *more_programs):
+        self._sshd = sshd
         self._replies = sshd.bin / ".replies"
         self._calls = sshd.bin / ".calls"
         self._replies.touch()
@@ -38,6 +41,11 @@ class FakePrograms:
         """
         text = stdout if isinstance(stdout, str) else json.dumps(stdout)
         _append(self._replies, [pattern, guest, text, stderr, exit_code, run])
+
+    def require_sudo(self):
+        """Let the server's account, which is not root, reach Proxmox's programs through sudo and no other way."""
+        (self._sshd.bin / ".not_root").touch()
+        self._sshd.program("sudo", 'shift; [ "$1" = -l ] || FAKE_ROOT=yes exec "$@"')
 
     def calls(self, program=None, *, guest="*"):
         """The words of each call so far."""
@@ -61,6 +69,11 @@ def _read(path):
 def _main(folder, *words):
     here = os.environ.get("FAKE_GUEST", "")
     _append(f"{folder}/.calls", [here, words])
+    is_root = "FAKE_ROOT" in os.environ or not os.path.exists(f"{folder}/.not_root")  # noqa: PTH110
+    if words[0] in ("pct", "qm", "pvesh") and not is_root:
+        return (
+            "ipcc_send_rec[1] failed: Unknown error -1\nUnable to load access control list: Unknown error -1"
+        )
     for pattern, guest, stdout, stderr, exit_code, run in reversed(_read(f"{folder}/.replies")):
         if fnmatchcase(" ".join(words), pattern) and fnmatchcase(here, guest):
             if run:
@@ -87,7 +100,20 @@ def _main(folder, *words):
             done = _in_guest(f"{here}/qm:{guest}", command, input=given, capture_output=True)
             sys.stdout.buffer.write(json.dumps(_guest_reply(done), indent=3, ensure_ascii=False).encode())
             return 0
+        case ("qm", "resize", _, _, size):
+            # The real qm does not take its exit code from this task (qemu-server, qm.pm).
+            if _gigabytes(size) < _gigabytes(_TEMPLATE_DISK):
+                print("shrinking disks is not supported", file=sys.stderr)
+            return 0
+        case ("qm", "config", guest):
+            sizes = [call[-1] for _, call in _read(f"{folder}/.calls") if call[:3] == ["qm", "resize", guest]]
+            print(f"scsi0: local-lvm:vm-{guest}-disk-0,size={max([_TEMPLATE_DISK, *sizes], key=_gigabytes)}")
+            return 0
     return f"The stand-in has no reply for: {' '.join(words)}"
+
+
+def _gigabytes(size):
+    return int(size[:-1]) * {"G": 1, "T": 1024}[size[-1]]
 
 
 def _with_lxc_path(folder, command):

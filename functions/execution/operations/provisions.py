@@ -53,7 +53,7 @@ def create_provision(ctx: Context, args: NewGuest) -> Provision:
         title=f"Create the {args.kind.upper()} {args.name} on {node.slug}",
         status="awaiting_approval",
         spec=args.model_dump(mode="json", exclude={"purpose"}) | {"space": str(space)},
-        steps=proxmox.creation_steps(args, fields["id"]),
+        steps=proxmox.creation_steps(args, fields["id"], target.sudo_prefix),
         vmid=args.vmid,
     )
     return _submit_for_approval(ctx, plan, [] if args.vmid else [_VMID], [])
@@ -73,7 +73,7 @@ def create_evacuation(ctx: Context, args: Evacuate) -> Provision:
         title=f"Move the guests of {node.slug} to {to.slug}",
         status="awaiting_approval",
         spec={"to": str(to.id), "from_node": _node_name(node), "to_node": _node_name(to)},
-        steps=proxmox.evacuation_steps(guests, own, _node_name(to), args.storage),
+        steps=proxmox.evacuation_steps(guests, own, _node_name(to), args.storage, target.sudo_prefix),
     )
     restarting = ", ".join(guest.slug for guest in guests if "vm" not in guest.lineage)
     reasons = [f"Containers cannot move live, so these restart: {restarting}."] if restarting else []

@@ -18,13 +18,15 @@ def guest_marker(provision_id: UUID) -> str:
     return f"void-{provision_id.hex}"
 
 
-def creation_steps(guest: NewGuest, provision_id: UUID) -> list[Step]:
-    vmid, program = str(guest.vmid or "$VMID"), "pct" if guest.kind == "lxc" else "qm"
+def creation_steps(guest: NewGuest, provision_id: UUID, sudo: str) -> list[Step]:
+    vmid, program = str(guest.vmid or "$VMID"), sudo + ("pct" if guest.kind == "lxc" else "qm")
     create, *configure = (_create_lxc_commands if guest.kind == "lxc" else _create_vm_commands)(
-        guest, vmid, guest_marker(provision_id)
+        program, guest, vmid, guest_marker(provision_id)
     )
     next_id = Step(
-        kind="next_id", title="Find a free id", command="pvesh get /cluster/nextid --output-format json"
+        kind="next_id",
+        title="Find a free id",
+        command=f"{sudo}pvesh get /cluster/nextid --output-format json",
     )
     return [
         *([] if guest.vmid else [next_id]),
@@ -46,14 +48,15 @@ def creation_steps(guest: NewGuest, provision_id: UUID) -> list[Step]:
 
 
 def evacuation_steps(
-    guests: list[InventoryEntry], own: list[InventoryEntry], node: str, storage: str | None
+    guests: list[InventoryEntry], own: list[InventoryEntry], node: str, storage: str | None, sudo: str
 ) -> list[Step]:
-    survey = Step(kind="survey", title="See that both nodes are there", command=CLUSTER)
-    moves = [_migration_step(guest, node, storage) for guest in guests if guest not in own]
-    return [survey, *moves, *(_as_background_step(_migration_step(guest, node, storage)) for guest in own)]
+    survey = Step(kind="survey", title="See that both nodes are there", command=sudo + CLUSTER)
+    moves = [_migration_step(guest, node, storage, sudo) for guest in guests if guest not in own]
+    last = [_as_background_step(_migration_step(guest, node, storage, sudo)) for guest in own]
+    return [survey, *moves, *last]
 
 
-def _create_lxc_commands(guest: NewGuest, vmid: str, description: str) -> list[str]:
+def _create_lxc_commands(pct: str, guest: NewGuest, vmid: str, description: str) -> list[str]:
     network = {"name": "eth0", "bridge": guest.bridge or "vmbr0", "tag": guest.vlan, **_ip_options(guest)}
     options: _Options = {
         "hostname": guest.name,
@@ -67,11 +70,11 @@ def _create_lxc_commands(guest: NewGuest, vmid: str, description: str) -> list[s
         "features": "nesting=1,keyctl=1" if guest.nesting else "nesting=1",
         "onboot": int(guest.onboot),
     }
-    create = f"pct create {vmid} {shlex.quote(str(guest.template))} {_format_flags(options)}"
+    create = f"{pct} create {vmid} {shlex.quote(str(guest.template))} {_format_flags(options)}"
     return [_command_with_ssh_keys(create, "--ssh-public-keys", guest.ssh_keys)]
 
 
-def _create_vm_commands(guest: NewGuest, vmid: str, description: str) -> list[str]:
+def _create_vm_commands(qm: str, guest: NewGuest, vmid: str, description: str) -> list[str]:
     clone: _Options = {"name": guest.name, "description": description, "full": 1, "storage": guest.storage}
     network = _format_properties({"bridge": guest.bridge or "vmbr0", "tag": guest.vlan})
     options: _Options = {
@@ -83,13 +86,19 @@ def _create_vm_commands(guest: NewGuest, vmid: str, description: str) -> list[st
         "onboot": int(guest.onboot),
     }
     return [
-        f"qm clone {int(guest.template)} {vmid} {_format_flags(clone)}",
-        _command_with_ssh_keys(f"qm set {vmid} {_format_flags(options)}", "--sshkeys", guest.ssh_keys),
-        *([f"qm resize {vmid} scsi0 {guest.disk_gb}G"] if guest.disk_gb else []),
+        f"{qm} clone {int(guest.template)} {vmid} {_format_flags(clone)}",
+        _command_with_ssh_keys(f"{qm} set {vmid} {_format_flags(options)}", "--sshkeys", guest.ssh_keys),
+        *([_resize_command(qm, vmid, guest.disk_gb)] if guest.disk_gb else []),
     ]
 
 
-def _migration_step(guest: InventoryEntry, node: str, storage: str | None) -> Step:
+def _resize_command(qm: str, vmid: str, gigabytes: int) -> str:
+    """`qm resize` exits with 0 even if its task fails, so the size is read back, in the unit that Proxmox writes."""
+    size = f"{gigabytes}G" if gigabytes % 1024 else f"{gigabytes // 1024}T"
+    return f"{qm} resize {vmid} scsi0 {size} && {qm} config {vmid} | grep '^scsi0: .*size={size}'"
+
+
+def _migration_step(guest: InventoryEntry, node: str, storage: str | None, sudo: str) -> Step:
     vmid = int(guest.vmid or 0)
     if "vm" in guest.lineage:
         title, program = f"Move {guest.slug}, live", "qm"
@@ -97,12 +106,12 @@ def _migration_step(guest: InventoryEntry, node: str, storage: str | None) -> St
     else:
         title, program = f"Move {guest.slug}, with a restart", "pct"
         flags = f"--restart {_format_flags({'target-storage': storage})}"
-    command = f"{program} migrate {vmid} {shlex.quote(node)} {flags}".strip()
+    command = f"{sudo}{program} migrate {vmid} {shlex.quote(node)} {flags}".strip()
     return Step(
         kind="move",
         title=title,
         command=command,
-        check=CLUSTER,
+        check=sudo + CLUSTER,
         timeout_s=_LONG_TIMEOUT_S,
         guest_id=guest.id,
         vmid=vmid,
@@ -121,7 +130,7 @@ def _as_background_step(move: Step) -> Step:
         "title": f"{move.title}, detached",
         "command": f"nohup setsid flock -n -o {log} sh -c {later} >{log} 2>&1 </dev/null &",
         # In this order, so that a move which ends in between is not taken for one that failed.
-        "check": f"flock -n {log} true || echo {BUSY}; {CLUSTER} && tail -n 5 {log}",
+        "check": f"flock -n {log} true || echo {BUSY}; {move.check} && tail -n 12 {log}",
     }
     return move.model_copy(update=changes)
 

@@ -17,6 +17,11 @@ _MAX_UNCLEAR_CHECKS = 6
 _MAX_HA_REQUEST_CHECKS = 6
 """Nearly two minutes for the HA manager to take up a request. It looks for them every ten seconds."""
 _HA_MOVING_STATES = ("migrate", "relocate")
+# A disk that an earlier guest left behind "already exists" too, though the id is free.
+_ID_TAKEN = re.compile(r"(CT|VM) \d+ already exists|config file already exists")
+# A refused migration names its obstacles, and then ends with "check log" and "migration aborted".
+_OBSTACLE = re.compile(r"can't migrate local .*")
+_SNAPSHOT_HINT = "Remove the guest's snapshots in Proxmox, Void's own too, and resume."
 
 _StepState = Literal["done", "undone", "busy", "requested", "taken", "elsewhere"]
 
@@ -36,10 +41,10 @@ def seconds_until_check(step: Step) -> int:
 def move_after_command(plan: Provision, step: Step, ended: Execution, output: str) -> NextMove:
     if ended.status == "succeeded":
         return _move_after_success(plan, step, output)
-    error = ended.error or f"It exited with {ended.exit_code}: {_last_output_lines(output)}"
+    error = ended.error or f"It exited with {ended.exit_code}: {_describe_output(output)}"
     if ended.status == "interrupted" and step.kind in ("next_id", "survey") and step.runs < _MAX_RUNS:
         return NextMove("run")
-    if step.kind == "create" and ended.exit_code and "already exists" in output:
+    if step.kind == "create" and ended.exit_code and _ID_TAKEN.search(output):
         return _move_after_id_conflict(plan, step)
     may_have_worked = ended.exit_code or ended.status in ("interrupted", "timed_out")
     return NextMove("check" if step.check and may_have_worked else "fail", error)
@@ -52,7 +57,7 @@ def move_after_check(plan: Provision, step: Step, ended: Execution, output: str)
     if finding in (None, "busy"):
         if step.looks < (_MAX_CHECKS if finding else _MAX_UNCLEAR_CHECKS):
             return NextMove("wait")
-        cause = "Proxmox is still busy with it." if finding else ended.error or _last_output_lines(output)
+        cause = "Proxmox is still busy with it." if finding else ended.error or _describe_output(output)
         return NextMove("fail", f"Void cannot tell whether it worked. {cause}")
     if finding == "requested":
         if step.looks < _MAX_HA_REQUEST_CHECKS:
@@ -69,7 +74,7 @@ def move_after_check(plan: Provision, step: Step, ended: Execution, output: str)
             "skip", note=f"Guest {step.vmid} is on neither node, so the inventory is out of date."
         )
     if not step.resumed:
-        return NextMove("fail", step.error or f"It did not take effect: {_last_output_lines(output)}")
+        return NextMove("fail", step.error or f"It did not take effect: {_describe_output(output)}")
     return _move_after_id_conflict(plan, step) if finding == "taken" else NextMove("run")
 
 
@@ -77,7 +82,7 @@ def _move_after_success(plan: Provision, step: Step, output: str) -> NextMove:
     if step.kind == "next_id":
         if found := re.search(rf'^"?({GUEST_ID})"?\s*$', output, re.MULTILINE):
             return NextMove("done", vmid=int(found[1]))
-        return NextMove("fail", f"That is not a guest id: {_last_output_lines(output)}")
+        return NextMove("fail", f"That is not a guest id: {_describe_output(output)}")
     if step.kind == "survey":
         return _move_after_survey(plan, _parse_cluster_resources(output))
     # For a guest under high availability, `migrate` only files a request and exits with 0.
@@ -150,6 +155,8 @@ def _parse_cluster_resources(output: str) -> list[dict[str, Any]]:
     return [row for row in rows if isinstance(row, dict)]
 
 
-def _last_output_lines(output: str) -> str:
+def _describe_output(output: str) -> str:
+    if obstacles := "; ".join(_OBSTACLE.findall(output))[:500]:
+        return f"{obstacles}. {_SNAPSHOT_HINT}" if "snapshot exists" in obstacles else obstacles
     lines = [line for line in output.strip().splitlines() if not line.startswith("[{")]
     return " ".join(lines[-2:])[-500:] or "it printed nothing."

@@ -36,12 +36,12 @@ class Snapshot(Request):
             f"{self.program} snapshot {self.subject} {self.name} --description 'Void removes this by itself.'"
         )
 
-    @property
-    def rollback_command(self) -> str:
+    def rollback_command(self, sudo: str) -> str:
         """Proxmox stops a guest to roll it back. ZFS refuses if there are later snapshots, and they are kept."""
         if self.program == "zfs":
             return f"zfs rollback {self.subject}@{self.name}"
-        return f"{self.program} rollback {self.subject} {self.name} && {self.program} start {self.subject}"
+        program = sudo + self.program
+        return f"{program} rollback {self.subject} {self.name} && {program} start {self.subject}"
 
     @property
     def remove_command(self) -> str:

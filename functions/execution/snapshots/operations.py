@@ -8,6 +8,7 @@ from shared.context import Context
 from shared.domain.models import ById, Listing
 from shared.errors import Conflict
 from shared.operation import command, query
+from shared.store import targets
 
 _ROLLBACK_TIMEOUT_S = 1800
 
@@ -30,9 +31,10 @@ def roll_back(ctx: Context, args: ById) -> ExecutionDetail:
     snapshot = store.get(ctx.db, ctx.actor, args.id)
     if snapshot.status not in ("taken", "taking"):
         raise Conflict(f"This snapshot does not exist on its host: it is `{snapshot.status}`.")
+    host_id = planning.current_host_id(ctx, snapshot)
     request = Run(
-        target=str(planning.current_host_id(ctx, snapshot)),
-        command=snapshot.rollback_command,
+        target=str(host_id),
+        command=snapshot.rollback_command(targets.get_target(ctx.db, host_id).sudo_prefix),
         purpose=f"Roll {snapshot.target} back to the snapshot {snapshot.name}. All later changes are lost.",
         declared_risk="destructive",
         timeout_s=_ROLLBACK_TIMEOUT_S,

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shlex
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -30,6 +31,12 @@ _ALREADY_TAKEN = re.compile(r"snapshot name '.*' already used|dataset already ex
 _ALREADY_GONE = re.compile(
     r"snapshot '.*' does not exist|could not find any snapshots|dataset does not exist"
 )
+_NO_GUEST_HERE = re.compile(r"Configuration file '.*' does not exist")
+_NO_SNAPSHOTS = "snapshot feature is not available"
+_NO_SNAPSHOTS_HINT = (
+    "Proxmox takes none of a guest that has a bind mount, a passed-through disk, or a disk on storage "
+    "without snapshots. Ask again without one."
+)
 
 
 class NoSnapshot(VoidError):
@@ -54,6 +61,8 @@ def take_snapshot(snapshot_id: UUID | None) -> None:
         is_first_attempt = snapshot.status != "taking"
         snapshot = _save_snapshot(ctx, snapshot, status="taking", remove_at=remove_at)
     error, is_certain = _run_command(target, snapshot.take_command, _ALREADY_TAKEN)
+    if error and _NO_SNAPSHOTS in error:
+        error = f"{error}. {_NO_SNAPSHOTS_HINT}"
     with open_context(SYSTEM, "snapshots.take") as ctx:
         status = "taken" if not error else "failed" if is_certain and is_first_attempt else "taking"
         _save_snapshot(ctx, snapshot, status=status, error=error)
@@ -71,12 +80,19 @@ def remove_snapshot(snapshot_id: UUID) -> None:
         if (target := _target_for_removal(ctx, snapshot)) is None:
             return
     error, _ = _run_command(target, snapshot.remove_command, _ALREADY_GONE)
+    if error and _NO_GUEST_HERE.search(error) and _is_guest_destroyed(target, snapshot.subject):
+        error = None
     with open_context(SYSTEM, "snapshots.remove") as ctx:
         if error:
             _report_not_removed(ctx, snapshot, error)
         else:
             alarms.cancel(ctx.db, _QUEUE, snapshot_id)
             _save_snapshot(ctx, snapshot, status="removed", error=None)
+
+
+def _is_guest_destroyed(target: SshTarget, vmid: str) -> bool:
+    """A node says the same of a guest that has moved as of one that is gone. Only the second has a free id."""
+    return _run_command(target, f"pvesh get /cluster/nextid --vmid {vmid}")[0] is None
 
 
 def _target_for_removal(ctx: Context, snapshot: Snapshot) -> SshTarget | None:
@@ -100,8 +116,12 @@ def _report_not_removed(ctx: Context, snapshot: Snapshot, error: str) -> None:
         _save_snapshot(ctx, snapshot, error=error)
 
 
-def _run_command(target: SshTarget, command: str, already_done: re.Pattern[str]) -> tuple[str | None, bool]:
+def _run_command(
+    target: SshTarget, command: str, already_done: re.Pattern[str] | None = None
+) -> tuple[str | None, bool]:
     """Return the error, if any, and whether the outcome is certain."""
+    if not command.startswith("zfs "):
+        command = shlex.join(target.root_arguments(shlex.split(command)))
 
     async def run() -> CommandResult:
         async with SshClient() as ssh:
@@ -111,7 +131,7 @@ def _run_command(target: SshTarget, command: str, already_done: re.Pattern[str])
         result = asyncio.run(run())
     except NotConnected as error:
         return mask_secrets(error.message), True
-    if result.exit_code == 0 or already_done.search(result.output):
+    if result.exit_code == 0 or (already_done and already_done.search(result.output)):
         return None, True
     if result.ending != "exited":
         return "The host did not answer in time, or the connection was lost.", False

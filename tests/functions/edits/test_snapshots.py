@@ -10,7 +10,9 @@ from tests.support.fake_programs import FakePrograms
 def fakes(editor, owner, sshd):
     create(owner, "resources", slug="ct", type="lxc", runs_on="pve1", attributes={"vmid": 101})
     create(owner, "resources", slug="app", type="service", runs_on="ct")
-    return FakePrograms(sshd, "zfs")
+    programs = FakePrograms(sshd, "zfs")
+    programs.require_sudo()
+    return programs
 
 
 def test_an_edit_takes_a_snapshot_offers_the_rollback_and_removes_it_later(editor, owner, conf, fakes, drain):
@@ -24,7 +26,7 @@ def test_an_edit_takes_a_snapshot_offers_the_rollback_and_removes_it_later(edito
     (snapshot,) = items(owner, "snapshots")
     assert (snapshot["id"], snapshot["status"]) == (edit["snapshot_id"], "taken")
     rollback = ok(owner.post(f"/api/snapshots/{snapshot['id']}/rollback"))
-    assert rollback["command"] == f"pct rollback 101 {snapshot['name']} && pct start 101"
+    assert rollback["command"] == f"sudo -n pct rollback 101 {snapshot['name']} && sudo -n pct start 101"
     assert (rollback["target"], rollback["risk"], rollback["status"]) == (
         "pve1",
         "destructive",
@@ -46,6 +48,21 @@ def test_an_edit_takes_a_snapshot_offers_the_rollback_and_removes_it_later(edito
     assert "does not exist" in refused(owner.post(f"/api/snapshots/{snapshot['id']}/rollback"), 409)
 
 
+def test_a_snapshot_is_gone_with_its_guest_but_not_with_a_guest_that_has_moved(editor, owner, fakes, drain):
+    fakes.reply("pct snapshot *")
+    editor.decide(create(owner, "executions", target="ct", command="true", snapshot=True))
+    drain("execute")
+    not_here = "Configuration file 'nodes/pve1/lxc/101.conf' does not exist\n"
+    fakes.reply("pct delsnapshot *", stderr=not_here, exit_code=255)
+    fakes.reply("pvesh get /cluster/nextid --vmid 101", stderr="vmid: VM 101 already exists\n", exit_code=255)
+    drain("snapshot_removal", ringing=True)
+    assert items(owner, "snapshots")[0]["status"] == "taken"
+
+    fakes.reply("pvesh get /cluster/nextid --vmid 101", "101\n")
+    drain("snapshot_removal", ringing=True)
+    assert items(owner, "snapshots")[0]["status"] == "removed"
+
+
 def test_nothing_runs_without_its_snapshot(editor, owner, conf, fakes, drain):
     fakes.reply("pct snapshot *", stderr="snapshot feature is not available\n", exit_code=255)
     edit = editor.apply(conf, "80", "81", target="ct", snapshot=True)
@@ -53,7 +70,7 @@ def test_nothing_runs_without_its_snapshot(editor, owner, conf, fakes, drain):
     editor.decide(command)
     drain("execute")
     for ended in (edit, ok(owner.get(f"/api/executions/{command['id']}"))):
-        assert (ended["status"], "feature is not available" in ended["error"]) == ("failed", True)
+        assert (ended["status"], "has a bind mount" in ended["error"]) == ("failed", True)
     assert ("port = 80" in conf.read_text(), conf.with_suffix(".conf.ran").exists()) == (True, False)
 
 

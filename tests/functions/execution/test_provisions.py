@@ -14,8 +14,9 @@ NO_CONFIG = {"stderr": "Configuration file 'nodes/pve1/lxc/105.conf' does not ex
 
 @pytest.fixture
 def fakes(lab):
+    lab.fakes.require_sudo()
     lab.fakes.reply("pvesh get /cluster/nextid*", '"105"\n')
-    for verb in ("pct create", "pct start", "pct migrate", "qm clone", "qm set", "qm resize", "qm start"):
+    for verb in ("pct create", "pct start", "pct migrate", "qm clone", "qm set", "qm start"):
         lab.fakes.reply(f"{verb} *")
     lab.fakes.reply("qm migrate *")
     return lab.fakes
@@ -94,11 +95,40 @@ def test_an_lxc_is_made_under_one_approval_and_ends_in_the_inventory(lab, fakes,
     assert items(lab.owner, "checks", resource="wiki")
 
 
-def test_a_vm_is_cloned_from_a_template(lab, fakes, go):
-    vm = LXC | {"kind": "vm", "template": 9000, "vmid": 300, "disk_gb": 20, "user": "ada", "storage": "tank"}
+@pytest.mark.parametrize("size", [20, 2048])
+def test_a_vm_is_cloned_from_a_template(lab, fakes, go, size):
+    vm = LXC | {
+        "kind": "vm",
+        "template": 9000,
+        "vmid": 300,
+        "disk_gb": size,
+        "user": "ada",
+        "storage": "tank",
+    }
     assert go(approved(lab, **vm))["status"] == "succeeded"
-    assert deeds(fakes) == ["qm clone 9000", "qm set 300", "qm resize 300", "qm start 300"]
+    assert deeds(fakes) == ["qm clone 9000", "qm set 300", "qm resize 300", "qm config 300", "qm start 300"]
     assert options(fakes.calls("qm")[1]).items() >= {"--ipconfig0": "ip=dhcp", "--ciuser": "ada"}.items()
+
+
+def test_a_disk_that_proxmox_did_not_resize_stops_the_provision(lab, fakes, go):
+    failed = go(approved(lab, **LXC | {"kind": "vm", "template": 9000, "vmid": 300, "disk_gb": 4}))
+    assert (failed["status"], "shrinking disks is not supported" in failed["error"]) == ("failed", True)
+    assert "qm start 300" not in deeds(fakes)
+
+
+def test_a_disk_that_was_left_behind_is_not_taken_for_a_guest(lab, fakes, go):
+    cause = (
+        "unable to create CT 105 - zfs error: cannot create 'tank/subvol-105-disk-0': dataset already exists"
+    )
+    fakes.reply("pct create *", stderr=f"{cause}\n", exit_code=255)
+    fakes.reply("pct config *", **NO_CONFIG)
+    assert go(approved(lab, **LXC))["error"].endswith(cause)
+
+
+def test_only_a_login_that_is_not_root_goes_through_sudo(lab):
+    lab.host("pve2", ssh=lab.sshd.ssh | {"user": "root"})
+    plans = [create(lab.owner, "provisions", **LXC | {"target": node}, vmid=105) for node in ("pve1", "pve2")]
+    assert [plan["steps"][-1]["command"] for plan in plans] == ["sudo -n pct start 105", "pct start 105"]
 
 
 def test_values_that_could_change_a_command_are_refused(lab):
@@ -284,6 +314,18 @@ class TestEvacuation:
         failed = go(self.start(lab))
         assert (failed["status"], "on neither node" in failed["notes"][0]) == ("failed", True)
         assert host_of(lab, "proxy") == host_of(lab, "nas") == ["pve1"]
+
+    def test_a_refused_move_names_its_obstacle(self, lab, fakes, go):
+        self.cluster(fakes, {101: "pve1"})
+        obstacle = "can't migrate local volume 'local-lvm:vm-101-disk-0': non-migratable snapshot exists"
+        log = (
+            f"2026-03-01 10:00:01 {obstacle}\n"
+            "2026-03-01 10:00:01 ERROR: can't migrate CT - check log\n"
+            "2026-03-01 10:00:01 aborting phase 1 - cleanup resources\n"
+            "2026-03-01 10:00:03 ERROR: migration aborted (duration 00:00:03): can't migrate CT - check log\n"
+        )
+        fakes.reply("pct migrate *", log, stderr="migration aborted\n", exit_code=255)
+        assert f"{obstacle}. Remove the guest's snapshots" in go(self.start(lab))["error"]
 
     def test_it_needs_guests_and_another_host(self, lab):
         for target, to in (("pve1", "pve1"), ("pve1", "proxy"), ("second", "pve1")):
