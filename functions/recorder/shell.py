@@ -145,9 +145,12 @@ class Reply:
             return None
 
     def parse_time(self, text: str) -> datetime | None:
-        """Read a UTC time as `stat`, systemd and Docker print it. They write "never" as nothing or as year 1."""
-        found = re.search(r"[12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?", text)
-        return self.moment(datetime.fromisoformat(found[0]).replace(tzinfo=UTC)) if found else None
+        """Read a time as `stat`, systemd and Docker print it. They write "never" as nothing or as year 1.
+
+        It is UTC, except that Podman keeps the zone in which a time was written.
+        """
+        found = re.search(r"([12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?)([+-][01]\d:[0-5]\d)?", text)
+        return self.moment(datetime.fromisoformat(found[1] + (found[2] or "Z"))) if found else None
 
 
 def read_reply(output: str, received_at: datetime) -> Reply | None:

@@ -35,11 +35,7 @@ def package_command(revision: str, *, is_root: bool) -> str:
 
 def image_command(container: Container, digest: str) -> str:
     """It pulls the build by its digest, since the tag may have moved on."""
-    words = ["docker", "compose", "-p", str(container.compose_project)]
-    words += ["--project-directory", container.compose_folder] if container.compose_folder else []
-    words += [word for path in container.compose_files for word in ("-f", path)]
-    words += [word for path in container.compose_env_files for word in ("--env-file", path)]
-    compose, service = shlex.join(words), shlex.quote(str(container.compose_service))
+    compose, service = shlex.join(container.compose_arguments), shlex.quote(str(container.compose_service))
     image, build = shlex.quote(container.image), shlex.quote(f"{without_tag(container.image)}@{digest}")
     return (
         f"{compose} config --images {service} | grep -qxF -- {image} ||\n"

@@ -40,9 +40,9 @@ def restart_commands(*services: Service) -> list[Command]:
 
 def reread_commands(outage: Outage, service: Service, path: str) -> list[Command]:
     """Return the commands that make a service and its other instances read a file again."""
-    compose_files = service.container.compose_files if service.container else []
-    if path in compose_files or (compose_files and path.endswith("/.env")):
-        return [["docker", "compose", *(word for file in compose_files for word in ("-f", file)), "up", "-d"]]
+    container = service.container
+    if container and container.compose_files and (container.is_made_from(path) or path.endswith("/.env")):
+        return [[*container.compose_arguments, "up", "-d"]]
     is_unit_file = service.unit is not None and "/systemd/system" in path
     others = [it for it in service.instances(outage.services) if path in it.usage.files]
     return [*([["systemctl", "daemon-reload"]] if is_unit_file else []), *restart_commands(service, *others)]

@@ -1,5 +1,6 @@
 """The usual commands that validate and reload the files of well-known programs."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from functions.edits.models import EditedFile
 @dataclass(frozen=True)
 class Program:
     files: str
-    """A pattern for its files. Its groups are `{0}`, `{1}` and so on below, and the file is `{path}`."""
+    """A pattern for its files. Below, its groups are `{0}`, `{1}` and so on, and the file is `{path}` in `{folder}`."""
     needs: str = ""
     """A program that the host must have."""
     validate: str = ""
@@ -65,11 +66,12 @@ _PROGRAMS = (
     Program("/etc/redis/.*", units="redis-server redis", verb="restart"),
     Program("/etc/mosquitto/.*", units="mosquitto", verb="restart"),
     Program(r"/etc/docker/daemon\.json", "dockerd", "dockerd --validate --config-file {path}", "docker"),
+    # With `-f`, Compose would leave out the override file, and create the containers without its settings.
     Program(
-        r".*/(?:docker-)?compose\.ya?ml",
+        r".*/(?:docker-)?compose(?:\.override)?\.ya?ml",
         "docker",
-        "docker compose -f {path} config -q",
-        reload="docker compose -f {path} up -d",
+        "docker compose --project-directory {folder} config -q",
+        reload="docker compose --project-directory {folder} up -d",
         needs_root=False,
     ),
 )
@@ -104,11 +106,19 @@ def programs_and_units(
 
 
 def propose_commands(
-    files: Sequence[EditedFile], host: HostFacts, users: Mapping[str, Sequence[str]]
+    files: Sequence[EditedFile],
+    host: HostFacts,
+    users: Mapping[str, Sequence[str]],
+    compose_calls: Mapping[str, Sequence[str]],
 ) -> dict[str, str | None]:
+    """`compose_calls` has the call of Compose for each project that is known to be made from a file."""
     validations: list[str] = []
     reloads: list[str] = []
     for file in files:
+        if (calls := compose_calls.get(file.path)) and file.action != "delete":
+            validations += [f"{call} config -q" for call in calls]
+            reloads += [f"{call} up -d" for call in calls]
+            continue
         match = _find_program(file.path)
         validate, reload = _commands_for_program(file, *match, host) if match else ("", "")
         validations += [validate]
@@ -146,8 +156,9 @@ def _commands_for_program(
         return "", ""
 
     def fill(template: str) -> str:
-        is_gone = file.action == "delete" and "{path}" in template
-        return "" if is_gone else template.format(*groups, path=shlex.quote(file.path))
+        is_gone = file.action == "delete" and ("{path}" in template or "{folder}" in template)
+        path, folder = shlex.quote(file.path), shlex.quote(posixpath.dirname(file.path))
+        return "" if is_gone else template.format(*groups, path=path, folder=folder)
 
     unit = next((name for name in fill(program.units).split() if name in host.unit_states), None)
     return fill(program.validate), _unit_command(unit, program.verb, host) if unit else fill(program.reload)

@@ -1,6 +1,7 @@
 """Docker's containers: their state, image, restarts and how they last ended."""
 
 import json
+import posixpath
 from typing import Any
 
 from functions.recorder.collectors.base import Collector, Event, number
@@ -43,11 +44,13 @@ def _parse_container(row: dict[str, Any], reply: Reply) -> Container:
     published = (row.get("HostConfig") or {}).get("PortBindings") or {}
     ports = (number(binding.get("HostPort")) for bindings in published.values() for binding in bindings or ())
     labels = config.get("Labels") or {}
+    folder = labels.get(f"{_COMPOSE}project.working_dir")
+    env_files = labels.get(f"{_COMPOSE}project.environment_file", "").split(",")
     return Container(
         name=row["Name"].lstrip("/"),
         id=row["Id"],
         image=config["Image"],
-        image_id=row["Image"],
+        image_id=as_digest(row["Image"]),
         state=state["Status"],
         health=(state.get("Health") or {}).get("Status") or None,
         exit_code=None if state["Status"] in ("running", "paused", "created") else state["ExitCode"],
@@ -59,14 +62,29 @@ def _parse_container(row: dict[str, Any], reply: Reply) -> Container:
         ended_at=reply.parse_time(state["FinishedAt"]),
         ports=sorted(set(filter(None, ports))),
         mounts=sorted(mount["Source"] for mount in row.get("Mounts") or () if mount.get("Type") == "bind"),
-        compose_files=list(filter(None, labels.get(f"{_COMPOSE}project.config_files", "").split(","))),
+        compose_files=_compose_paths(labels.get(f"{_COMPOSE}project.config_files", ""), folder),
         compose_project=labels.get(f"{_COMPOSE}project"),
         compose_service=labels.get(f"{_COMPOSE}service"),
-        compose_folder=labels.get(f"{_COMPOSE}project.working_dir"),
-        compose_env_files=list(
-            filter(None, labels.get(f"{_COMPOSE}project.environment_file", "").split(","))
-        ),
+        compose_folder=folder,
+        compose_env_files=[posixpath.join(folder or "", path) for path in env_files if path],
     )
+
+
+def as_digest(image_id: str) -> str:
+    """Podman leaves the algorithm out of an image's id."""
+    return image_id if ":" in image_id else f"sha256:{image_id}"
+
+
+def _compose_paths(label: str, folder: str | None) -> list[str]:
+    """Compose 1 and podman-compose give the paths as they were typed. The first file is in the project's folder."""
+    paths = list(filter(None, label.split(",")))
+    if not (paths and folder) or posixpath.isabs(paths[0]):
+        return paths
+    typed_folder = posixpath.dirname(paths[0]) or "."
+    return [
+        it if posixpath.isabs(it) else posixpath.normpath(f"{folder}/{posixpath.relpath(it, typed_folder)}")
+        for it in paths
+    ]
 
 
 def describe(before: Container | None, after: Container | None) -> Event | None:

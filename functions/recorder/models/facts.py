@@ -178,6 +178,20 @@ class Container(Fact):
     def key(self) -> str:
         return self.name
 
+    @property
+    def compose_arguments(self) -> list[str]:
+        """The call of Compose that means its project. With less, Compose makes another, or drops the overrides."""
+        words = ["docker", "compose"]
+        words += ["-p", self.compose_project] if self.compose_project else []
+        words += ["--project-directory", self.compose_folder] if self.compose_folder else []
+        words += [word for path in self.compose_files for word in ("-f", path)]
+        return words + [word for path in self.compose_env_files for word in ("--env-file", path)]
+
+    def is_made_from(self, path: str) -> bool:
+        """Tell whether Compose reads this file to create the container."""
+        usual = [f"{self.compose_folder}/.env"] if self.compose_folder else []
+        return bool(self.compose_files) and path in (*self.compose_files, *(self.compose_env_files or usual))
+
 
 class Listener(Fact):
     KIND = "listener"

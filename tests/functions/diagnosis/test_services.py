@@ -1,5 +1,8 @@
 """Outages whose cause is a service or machine that is down, or that logs a new error."""
 
+from types import SimpleNamespace
+
+from functions.diagnosis.ranking.fixes import reread_commands
 from functions.recorder.models.facts import Container
 from functions.recorder.models.logs import LogLine
 from tests.functions.diagnosis.example_stack import (
@@ -242,3 +245,14 @@ def test_a_crash_loop_that_the_look_caught_running_and_whose_stack_trace_quotes_
         it.log(APP, "MemoryError", [seconds])
         it.systemd(APP, f"{APP}: Main process exited, code=exited, status=1/FAILURE", seconds)
         it.systemd(APP, f"Started {APP}.", seconds + 1)
+
+
+def test_a_fix_recreates_a_container_in_its_own_compose_project():
+    made = {
+        "compose_project": "live",
+        "compose_files": ["/srv/a.yml"],
+        "compose_env_files": ["/srv/live.env"],
+    }
+    service = SimpleNamespace(container=Container(name="web", **made))
+    [command] = reread_commands(None, service, "/srv/a.yml")
+    assert " ".join(command) == "docker compose -p live -f /srv/a.yml --env-file /srv/live.env up -d"

@@ -17,7 +17,7 @@ SITE = "/etc/nginx/sites-enabled/photos"
 def proposed(*paths, units=None, root=True, users=None, action="change", has="nginx sshd docker systemctl"):
     files = [EditedFile(path=path, real_path=path, action=action) for path in paths]
     host = HostFacts(root, frozenset(has.split()), units or {})
-    return tuple(programs.propose_commands(files, host, users or {}).values())
+    return tuple(programs.propose_commands(files, host, users or {}, {}).values())
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,9 @@ def test_units_are_restarted_after_systemd_has_read_them_again():
 
 
 def test_a_path_stays_text_in_a_proposed_command():
-    assert proposed("/srv/a; {b}/compose.yml")[0] == "docker compose -f '/srv/a; {b}/compose.yml' config -q"
+    assert (
+        proposed("/srv/a; {b}/compose.yml")[0] == "docker compose --project-directory '/srv/a; {b}' config -q"
+    )
 
 
 def test_the_reloaded_units_are_read_from_the_command():

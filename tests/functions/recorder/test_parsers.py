@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from functions.recorder.collectors import listeners, logs, mounts, packages, system, units
+from functions.recorder.collectors import containers, listeners, logs, mounts, packages, system, units
 from functions.recorder.collectors.base import unit_of
 from functions.recorder.log_templates import log_template
 from functions.recorder.look.named_paths import NamedPaths
@@ -212,3 +212,15 @@ def test_lines_that_differ_only_in_numbers_times_and_ids_share_a_template():
     )
     second = "Tue 04 Apr 23:59:59 job abcdefab-aaaa-bbbb-cccc-ddddeeeeffff from 192.168.1.20:9 took 1200ms GET /a?id=y"
     assert log_template(first) == log_template(second) != log_template(first.replace("took", "failed after"))
+
+
+@pytest.mark.parametrize("typed", ["", "../", "stacks/wiki/", "/srv/wiki/"])
+def test_compose_files_are_found_however_their_paths_were_typed(typed):
+    files = f"{typed}docker-compose.yml,{typed}more/live.yml"
+    labels = {"project.working_dir": "/srv/wiki", "project.config_files": files}
+    state = {"Status": "running", "StartedAt": "2025-03-04T20:00:00.5+09:00", "FinishedAt": ""}
+    config = {"Image": "wiki", "Labels": {f"com.docker.compose.{name}": it for name, it in labels.items()}}
+    row = {"Name": "wiki", "Id": "1", "Image": "2", "State": state, "Config": config}
+    [wiki] = containers.parse(reply({"container": json.dumps([row])}))
+    assert wiki.compose_files == ["/srv/wiki/docker-compose.yml", "/srv/wiki/more/live.yml"]
+    assert wiki.started_at == NOON - timedelta(hours=1, seconds=-0.5)

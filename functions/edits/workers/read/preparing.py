@@ -73,6 +73,7 @@ def _prepare(edit_id: UUID) -> _Prepared | None:
             return None
         _, target = evaluation.revalidate_request(ctx, edit)
         masker, users = load_masker(ctx.db, edit.resource_id, secrets), recorded.units_by_file(ctx.db, edit)
+        compose_calls = recorded.compose_calls_by_file(ctx.db, edit)
         earlier = {
             it.path: recorded.load_version(ctx.db, edit, it.path, it.version)
             for it in plan.changes
@@ -91,7 +92,7 @@ def _prepare(edit_id: UUID) -> _Prepared | None:
     else:
         proposals = list(_propose_changes(edit, plan, found, earlier, masker, may_read=visible == "all"))
     edited = [_edited_file(it) for it in proposals]
-    usual = programs.propose_commands(edited, facts, users)
+    usual = programs.propose_commands(edited, facts, users, compose_calls)
     commands = usual | plan.given_commands
     units = programs.restarted_units(commands["reload_command"]) if facts.is_root else []
     has_secrets = any(it.pointers for it in proposals) or any(

@@ -1,12 +1,13 @@
-"""What the recorder knows that an edit needs: earlier versions, and which units use a file."""
+"""What the recorder knows that an edit needs: earlier versions, and which units and containers use a file."""
 
 import re
+import shlex
 from uuid import UUID
 
 from functions.edits.models import FileEdit, FileState
 from functions.edits.rules.programs import is_settings_file
 from functions.recorder import recorded_state
-from functions.recorder.models.facts import File, Unit
+from functions.recorder.models.facts import Container, File, Unit
 from functions.recorder.store import changes, facts, machines, versions
 from shared.db import Db
 from shared.errors import Invalid, NotFound
@@ -37,6 +38,19 @@ def units_by_file(db: Db, edit: FileEdit) -> dict[str, list[str]]:
     return {
         file.path: [unit.name for unit in units if _names_file(unit, file.path)]
         or ([own] if own and is_settings_file(file.path) else [])
+        for file in edit.files
+    }
+
+
+def compose_calls_by_file(db: Db, edit: FileEdit) -> dict[str, list[str]]:
+    """Return the call of Compose for each project that is made from a file."""
+    machine_id = recorded_state.get_machine_id(db, edit.resource_id) or edit.resource_id
+    containers = facts.load(db, machine_id, Container).values()
+    # `up` leaves an unchanged container with the labels of an earlier call, so the newest one speaks for its project.
+    by_age = sorted(containers, key=lambda it: it.started_at.timestamp() if it.started_at else 0)
+    projects = {it.compose_project: it for it in by_age}.values()
+    return {
+        file.path: [shlex.join(it.compose_arguments) for it in projects if it.is_made_from(file.path)]
         for file in edit.files
     }
 
