@@ -14,7 +14,7 @@ import psutil
 
 from shared.domain.targets import SshTarget
 from tests.support.lab import services
-from tests.support.lab.image import ensure_image
+from tests.support.lab.image import ensure_image, ensure_layer
 from tests.support.runtime import eventually
 
 USER = "alice"
@@ -28,15 +28,17 @@ _CONSOLE_ENV = {
 
 
 @contextmanager
-def boot(name="lab", *, shared_folders=(), login_sessions=False):
+def boot(name="lab", *, shared_folders=(), login_sessions=False, packages=(), nspawn_options=()):
     """Boot a fresh host, on which only systemd, the journal, cron and sshd run. Nothing of it outlives the block.
 
     It can read `shared_folders` of this machine, at the same paths. With `login_sessions`, each login starts a
-    session and the user's own systemd, as on most real hosts, which makes logins slower.
+    session and the user's own systemd, as on most real hosts, which makes logins slower. `packages` are installed
+    besides those of the image.
     """
-    image = ensure_image()
+    image = f"{ensure_layer(packages)}:{ensure_image()}" if packages else ensure_image()
+    options = [*(f"--bind-ro={folder}" for folder in shared_folders), *nspawn_options]
     with ExitStack() as cleanup:
-        host = Host(name, image, shared_folders, cleanup)
+        host = Host(name, image, options, cleanup)
         host.start(login_sessions)
         yield host
 
@@ -44,7 +46,7 @@ def boot(name="lab", *, shared_folders=(), login_sessions=False):
 class Host:
     address = "127.0.0.1"
 
-    def __init__(self, name, image, shared_folders, cleanup):
+    def __init__(self, name, image, nspawn_options, cleanup):
         self.name = name
         self.folder = Path(tempfile.mkdtemp(prefix="void-lab-"))
         """Outside the host. It holds the client's key and the output of systemd-nspawn."""
@@ -54,8 +56,7 @@ class Host:
         self.ports = {service: self.free_port() for service in services.NAMES}
         """The port on which each packaged service listens once it is started."""
         with (self.folder / "log").open("w") as log:
-            command = ["sh", Path(__file__).with_name("boot.sh"), image, self.folder]
-            command += [f"--bind-ro={folder}" for folder in shared_folders]
+            command = ["sh", Path(__file__).with_name("boot.sh"), image, self.folder, *nspawn_options]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             # Leaving the process closes its input, which ends the host, and waits for the clean-up.
             self._process = cleanup.enter_context(

@@ -19,6 +19,8 @@ PACKAGES = (
     *("libpam-systemd", "polkitd"),
     *("nginx", "caddy", "haproxy", "postgresql", "redis-server", "mosquitto", "mosquitto-clients", "dnsmasq"),
 )
+_LAYER_SCRIPT = Path(__file__).with_name("layer.sh")
+_DEFAULT_MIRROR = "http://deb.debian.org/debian"
 _HOST_TOOLS = {"mmdebstrap": "mmdebstrap", "systemd-nspawn": "systemd-container", "nsenter": "util-linux"}
 
 # A host shares this machine's network, so nothing may start, listen or look up a name until a test asks.
@@ -48,6 +50,22 @@ def ensure_image():
         if not image.exists():
             _build(image)
     return image
+
+
+def ensure_layer(packages):
+    """Return a folder that adds these packages to the image, with their services off. The first call builds it."""
+    image = ensure_image()
+    recipe = "\n".join([_LAYER_SCRIPT.read_text(), *sorted(packages)])
+    layer = image.with_name(f"{image.name}+{hashlib.sha256(recipe.encode()).hexdigest()[:12]}")
+    with (image.parent / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not layer.exists():
+            source = f"deb {next(iter(_debian_mirrors()), _DEFAULT_MIRROR)} {RELEASE} main"
+            with tempfile.TemporaryDirectory(prefix=".building-", dir=image.parent) as unfinished:
+                script = ["sh", _LAYER_SCRIPT, image, unfinished, source, *packages]
+                subprocess.run(["unshare", "--mount", "--pid", "--fork", *script], check=True)
+                Path(unfinished, "upper").rename(layer)
+    return layer
 
 
 def _build(image):
