@@ -17,8 +17,8 @@ run: $(RUNNABLE)  ## Start Void, without installing the tools that only tests ne
 install:  ## Install the void command by itself, with the pinned libraries, in PREFIX; link it into LINKS
 	@$(CHECK_PYTHON)
 	test -x "$(PREFIX)/bin/uv" || { $(PYTHON) -m venv "$(PREFIX)" && "$(PREFIX)/bin/pip" install -q uv; }
-	"$(PREFIX)/bin/uv" pip install -q --compile-bytecode --python "$(PREFIX)/bin/python" -c requirements.lock \
-		--reinstall-package void-homelab .
+	UV_COMPILE_BYTECODE=$${UV_COMPILE_BYTECODE:-1} "$(PREFIX)/bin/uv" pip install -q --python "$(PREFIX)/bin/python" \
+		-c requirements.lock --reinstall-package void-homelab .
 	mkdir -p "$(LINKS)" && ln -sf "$(abspath $(PREFIX))/bin/void" "$(LINKS)/void"
 	@case ":$$PATH:" in *":$(LINKS):"*) ;; *) echo "$(LINKS) is not on your PATH. Log in again, or add it.";; esac
 

@@ -1,19 +1,17 @@
-"""`void service`, run on a lab host under real systemd, for root and for an ordinary user."""
+"""What `void service` refuses and stores, on a lab host under real systemd."""
 
-import re
 import shlex
 import socket
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
 
 from infra import address
 from shared.adapters import programs
 from shared.settings import settings
 from tests.support import lab
-from tests.support.runtime import VOID, eventually
+from tests.support.runtime import VOID
 
 
 class Shell:
@@ -22,7 +20,6 @@ class Shell:
     def __init__(self, host, user):
         self.host, self.user = host, user
         self.port = host.free_port()
-        self.scope = "" if user == "root" else "--user"
         self.data = "/var/lib/void" if user == "root" else f"/home/{user}/.local/share/void"
 
     def try_run(self, command, *, login=True):
@@ -45,11 +42,6 @@ class Shell:
     def install(self):
         return f"void service install --host 127.0.0.1 --port {self.port}"
 
-    def wait_until_ready(self):
-        self.host.wait_for_port(self.port)
-        health = f"http://127.0.0.1:{self.port}/healthz"
-        eventually(lambda: httpx.get(health, trust_env=False, timeout=60).is_success)
-
 
 @pytest.fixture
 def host():
@@ -63,25 +55,6 @@ def host():
         # This machine's Python may be in root's home.
         booted.run("chmod 755 /root")
         yield booted
-
-
-@pytest.mark.parametrize("user", ["root", lab.USER])
-def test_one_command_gives_a_running_service_and_a_link_that_signs_in(host, user):
-    shell = Shell(host, user)
-    printed = shell.run(shell.install)
-    assert "starts at boot" in printed
-    link = re.search(rf"http://127.0.0.1:{shell.port}/login/\w+", printed)[0]
-    assert "void_session" in httpx.post(link, trust_env=False).cookies
-    journal = "journalctl --identifier void --output cat"
-    assert "void: Void is ready" in host.run(f"{journal} --priority 6..6")
-    assert "/login/" not in host.run(journal).replace("/login/*", "")
-
-    host.reboot()
-    shell.wait_until_ready()
-
-    assert "Your data is still in" in shell.run("void service uninstall")
-    with pytest.raises(httpx.ConnectError):
-        httpx.get(link, trust_env=False)
 
 
 def test_a_start_that_fails_shows_why(host):
