@@ -66,6 +66,15 @@ functions:
     timeout: 60
     concurrency: 8
 
+  # It answers callers who have no token yet, so it may hold only a few of the database's connections.
+  oauth:
+    source: functions/agents/oauth/main.py
+    target: oauth_endpoints
+    trigger:
+      http: [/connector, /.well-known/oauth-protected-resource, /.well-known/oauth-authorization-server]
+    timeout: 30
+    concurrency: 2
+
   inbox:
     source: functions/inbox/main.py
     target: inbox_api
@@ -124,7 +133,7 @@ functions:
     source: functions/mcp/main.py
     target: mcp_endpoint
     trigger:
-      http: [/mcp]
+      http: [/mcp, /connector/mcp]
     timeout: 90
 
   inventory:

@@ -15,6 +15,11 @@ ingress:
   #   path: ^/(status|shared)/
   #   service: http://127.0.0.1:8420
 
+  # For a connector in claude.ai, give the paths in docs/connector.md a Bypass policy, and use this rule:
+  # - hostname: void.example.com
+  #   path: ^/(connector/|\.well-known/oauth-)
+  #   service: http://127.0.0.1:8420
+
   # The web app, the API and MCP (at /mcp) share one name.
   - hostname: void.example.com
     service: http://127.0.0.1:8420

@@ -151,6 +151,13 @@ def _check_model_server() -> Finding | None:
     return "ok", f"{model.name} at {server.url}, with a context of {model.context:,} tokens"
 
 
+def _check_embedding_server() -> Finding | None:
+    if (server := model_settings().openai_embed_server) is None:
+        return None
+    catalogue.list_embedding_models(server)
+    return "ok", f"{server.url} answers"
+
+
 def _check_claude_code() -> Finding | None:
     if not settings().claude_program:
         return None
@@ -187,5 +194,6 @@ _CHECKS: dict[str, Callable[[], Finding | None]] = {
     "Search": _check_search,
     "Ollama": _check_ollama,
     "Model server": _check_model_server,
+    "Embeddings": _check_embedding_server,
     "Claude Code": _check_claude_code,
 }

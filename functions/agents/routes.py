@@ -1,4 +1,5 @@
 from functions.agents import operations
+from functions.agents.oauth import consent
 from shared.rest import Route
 
 ROUTES = [
@@ -11,5 +12,6 @@ ROUTES = [
     Route("GET", "/api/agents/{id}/activity", operations.get_agent_activity),
     Route("GET", "/api/agents/{id}/tokens", operations.list_tokens),
     Route("POST", "/api/agents/{id}/tokens", operations.create_token, 201),
+    Route("POST", "/api/agents/{id}/authorizations", consent.authorize_client, 201),
     Route("DELETE", "/api/agents/{id}/tokens/{token_id}", operations.revoke_token),
 ]

@@ -26,7 +26,7 @@ _NOT_SEARCHED = {
     *("conversations", "messages", "doc_texts", "agents", "ontology", "policy"),
     *("refs.sections", "refs.note", "refs.summary", "refs.chapters", "resources.description"),
     *("pictures.alt", "pictures.caption", "pictures.text"),
-    *("agent_tokens", "browser_keys", "karakeep_connections.webhook_hash"),
+    *("agent_tokens", "oauth_grants", "browser_keys", "karakeep_connections.webhook_hash"),
     # The recorder masks its text before it stores it.
     *("recorded_facts", "recorded_versions", "recorded_changes", "log_templates"),
 }

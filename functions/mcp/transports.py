@@ -11,6 +11,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from functions.agents.oauth.discovery import MCP_PATH as CONNECTOR_PATH
 from functions.mcp.server import AGENT, UNDERSCORE, server
 from shared.domain.rights import Actor
 from shared.errors import NotFound
@@ -33,11 +34,15 @@ _legacy = {path: SseServerTransport(path, _ANY_HOST, JSON_BYTES) for path in _LE
 
 def transport_for_request(request: Request, agent: Actor) -> ASGIApp:
     path = request.url.path.rstrip("/")
-    underscore = request.query_params.get("names") == "underscore" or path == _LEGACY_PATHS[True]
+    # claude.ai refuses a dot in the name of a tool.
+    underscore = request.query_params.get("names") == "underscore" or path in (
+        _LEGACY_PATHS[True],
+        CONNECTOR_PATH,
+    )
     # With `user` set, the SDK lets only the agent who opened a session post to it.
     user = AuthenticatedUser(AccessToken(token="", client_id=str(agent.id), scopes=[]))
     request.scope.update({AGENT: agent, UNDERSCORE: underscore, "user": user})
-    if path == "/mcp":
+    if path in ("/mcp", CONNECTOR_PATH):
         return _serve_streamable_http
     if path == "/mcp/sse" and request.method == "GET":
         return _serve_sse_session

@@ -167,3 +167,7 @@ SELECT gen_random_uuid(), 'watched_folder', space_id, '{}', '{"path": "/srv/old"
 INSERT INTO intake_items SELECT id, 'of-old', 'done', now(), NULL FROM intake_sources;
 -- 0052
 UPDATE model_settings SET openai_url = 'http://old:8080/v1', openai_model = 'old';
+-- 0054
+INSERT INTO agent_tokens (id, agent_id, name, hash) SELECT gen_random_uuid(), id, 'Connector', 'old' FROM agents LIMIT 1;
+INSERT INTO oauth_grants (token_id, client_hash, redirect_uri, code_challenge, code_hash)
+SELECT id, 'old', 'http://localhost/callback', 'old', 'old' FROM agent_tokens;

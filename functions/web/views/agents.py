@@ -8,6 +8,7 @@ from functions.agents import operations as agents
 from functions.web import forms
 from functions.web.addresses import item_url
 from functions.web.view import MAX_LIMIT, Done, Screen, View, Visit, command_view, query_view
+from functions.web.views import connector
 from shared.domain.models import ContentType
 from shared.domain.rights import WritableType
 
@@ -66,4 +67,5 @@ VIEWS = [
     command_view("/agents/<id>/delete", agents.delete_agent, "The agent is removed.", to=lambda _: "/agents"),
     View("POST", "/agents/<id>/tokens", _create_token),
     command_view("/agents/<id>/tokens/<uuid:token_id>/revoke", agents.revoke_token, "The token is revoked."),
+    *connector.VIEWS,
 ]

@@ -1,3 +1,7 @@
+from unittest.mock import patch
+
+from functions.agents.oauth.clients import Client
+from shared.settings import settings
 from tests.rights.table import LISTS, OWNER_ONLY, Case
 
 
@@ -11,6 +15,14 @@ def revoke(c, w):
     return c.delete(f"{tokens}/{w.post(tokens)['id']}")
 
 
+def authorize(c, w):
+    client = Client(redirect_uris=["http://localhost/callback"])
+    request = {"response_type": "code", "client_id": client.id, "redirect_uri": client.redirect_uris[0]}
+    request |= {"code_challenge": "c" * 43, "code_challenge_method": "S256"}
+    with patch.object(settings(), "public_url", "https://void.test"):
+        return c.post(f"{path(c, w)}/authorizations", json=request)
+
+
 CASES = [
     Case("agents.whoami", LISTS, lambda c, w: c.get("/api/me")),
     Case("agents.list", OWNER_ONLY, lambda c, w: c.get("/api/agents")),
@@ -21,5 +33,6 @@ CASES = [
     Case("agents.delete", OWNER_ONLY, lambda c, w: c.delete(path(c, w))),
     Case("tokens.list", OWNER_ONLY, lambda c, w: c.get(f"{path(c, w)}/tokens")),
     Case("tokens.create", OWNER_ONLY, lambda c, w: c.post(f"{path(c, w)}/tokens")),
+    Case("tokens.authorize", OWNER_ONLY, authorize),
     Case("tokens.revoke", OWNER_ONLY, revoke),
 ]

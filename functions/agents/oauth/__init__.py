@@ -1,0 +1,1 @@
+"""OAuth for MCP clients that cannot be given a token, such as a connector in claude.ai."""
