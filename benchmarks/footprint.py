@@ -1,15 +1,18 @@
-"""What Void costs when it is not working."""
+"""What Void costs when it is not working, and while it watches a small homelab."""
 
+import os
 import subprocess
 import time
-from statistics import median
+from statistics import mean, median
 
-import psutil
-
-from benchmarks.timing import cpu_seconds, seconds
-from tests.support import samples
+from benchmarks.timing import cpu_seconds, sample_memory, seconds
+from tests.support import lab, mcp, samples
+from tests.support.api import create, items, ok
 from tests.support.runtime import VOID, Runtime, eventually
 
+TARGET_MB = 250
+CHECKS = 100
+MACHINES = 20
 _REST_SECONDS = 30
 
 
@@ -23,13 +26,16 @@ def measure(runtime: Runtime) -> list[tuple[str, str]]:
     command = [VOID, "search", "scrub"]
     search = median(seconds(lambda: subprocess.check_output(command, env=runtime.env)) for _ in range(9))
     busy = _at_rest(runtime)
-    processes = [psutil.Process(runtime.process.pid), *runtime.children()]
-    memory = sum(process.memory_full_info().pss for process in processes)
+    (memory,) = sample_memory(runtime, 1)
+    _use_web_app_and_mcp(runtime)
+    (with_clients,) = sample_memory(runtime, 1)
     return [
         ("`void up` to ready, warm", f"{start:.1f} s"),
         ("`void search` from the shell", f"{search:.2f} s"),
-        ("At rest after use: memory (PSS, Postgres too)", f"{memory / 1e6:.0f} MB"),
+        ("At rest after use: memory (PSS, Postgres too)", f"{memory:.0f} MB; the target is {TARGET_MB} MB"),
         ("At rest after use: share of one core", f"{busy:.1%}"),
+        ("Memory once the web app and an agent have been used too", f"{with_clients:.0f} MB"),
+        (f"The same with {CHECKS} checks and {MACHINES} recorded machines", _memory_with_homelab(runtime)),
     ]
 
 
@@ -41,3 +47,48 @@ def _at_rest(runtime: Runtime) -> float:
         time.sleep(_REST_SECONDS)
         if not runtime.workers():
             return (cpu_seconds(runtime.process.pid) - before) / _REST_SECONDS
+
+
+def _use_web_app_and_mcp(runtime: Runtime) -> None:
+    with runtime.client() as web:
+        web.post("/login", data={"token": runtime.token})
+        for path in ("/today", "/search?q=scrub", "/resources"):
+            web.get(path).raise_for_status()
+    agent = create(runtime.owner, "agents", name="Reader")
+    token = create(runtime.owner, f"agents/{agent['id']}/tokens")["token"]
+    assert mcp.call(runtime, token, "void.search", query="scrub")["items"]
+
+
+def _memory_with_homelab(runtime: Runtime) -> str:
+    if os.geteuid():
+        return "not run: the lab needs root"
+    # The workers of the set-up would otherwise stay for two minutes.
+    runtime.stop()
+    runtime.env["VOID_IDLE_SECONDS"] = "5"
+    runtime.start()
+    _use_web_app_and_mcp(runtime)
+    with lab.boot() as host:
+        host.run("systemctl start nginx")
+        _add_homelab(runtime, host)
+        runtime.wait_idle(600)
+        eventually(lambda: runtime.workers() == runtime.workers("probe"), 300, every=1)
+        found = sample_memory(runtime, 20)
+    return f"mean {mean(found):.0f} MB, peak {max(found):.0f} MB, between rounds of looks"
+
+
+def _add_homelab(runtime: Runtime, host: lab.Host) -> None:
+    """The machines keep their default checks, which sign in over SSH. The other checks are of a web server."""
+    owner, slugs = runtime.owner, [f"machine-{number}" for number in range(MACHINES)]
+    for slug in slugs:
+        create(owner, "resources", **host.resource(slug))
+        ok(owner.post(f"/api/resources/{slug}/observe"))
+    params = {"url": f"http://127.0.0.1:{host.ports['nginx']}/"}
+    for number in range(len(items(owner, "checks", limit=CHECKS)), CHECKS):
+        create(
+            owner,
+            "checks",
+            resource=slugs[number % MACHINES],
+            name=f"web {number}",
+            kind="http",
+            params=params,
+        )

@@ -8,9 +8,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from statistics import mean, median
 
-import psutil
-
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import cpu_seconds, sample_memory
 from tests.support import lab
 from tests.support.api import create, items, ok
 from tests.support.lab.services import POSTGRES_UNIT
@@ -34,7 +32,7 @@ def measure(runtime):
             _add_machine(runtime.owner, host.resource(f"machine-{number}"))
         runtime.wait_idle(1200)
         with_machines = _memory_at_rest(runtime)
-        over_a_round = _sample_memory(runtime, ROUND_SECONDS)
+        over_a_round = sample_memory(runtime, ROUND_SECONDS)
         recordings = [
             _recording(runtime.owner, each["slug"]) for each in items(runtime.owner, "resources", limit=100)
         ]
@@ -103,20 +101,7 @@ def _count_rows(runtime):
 
 def _memory_at_rest(runtime):
     eventually(lambda: not runtime.workers(), 2 * ROUND_SECONDS, "every worker stopping", every=1)
-    return min(_sample_memory(runtime, 10))
-
-
-def _sample_memory(runtime, seconds):
-    """Return the megabytes that Void and its Postgres use, every two seconds."""
-    samples, deadline = [], time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        total = 0
-        for process in (psutil.Process(runtime.process.pid), *runtime.children()):
-            with suppress(psutil.NoSuchProcess):
-                total += process.memory_full_info().pss
-        samples.append(total / 1e6)
-        time.sleep(2)
-    return samples
+    return min(sample_memory(runtime, 10))
 
 
 @contextmanager

@@ -59,3 +59,16 @@ def cpu_seconds(pid: int) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def sample_memory(runtime: Runtime, seconds: float) -> list[float]:
+    """Return the megabytes that Void and its Postgres use, every two seconds."""
+    samples, deadline = [], time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        total = 0
+        for process in (psutil.Process(runtime.process.pid), *runtime.children()):
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        samples.append(total / 1e6)
+        time.sleep(2)
+    return samples

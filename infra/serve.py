@@ -13,7 +13,7 @@ from infra import address, readiness, selection
 from infra.migrate import migrate
 from infra.processes import exit_on_stop_signal
 from infra.watchdog import NOTIFIERS_CHANGED, running_watchdog
-from shared import watches
+from shared import memory, watches
 from shared.db import database_url, pool
 from shared.errors import VoidError
 from triggers import logs, template
@@ -58,6 +58,11 @@ class _GatewayServer(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+async def _warm_up(gateway: Gateway) -> None:
+    await gateway.warm_up()
+    memory.freeze_loaded_code()
+
+
 async def _run_gateway(gateway: Gateway, listener: socket.socket) -> None:
     config = uvicorn.Config(
         with_telemetry(gateway),
@@ -71,7 +76,7 @@ async def _run_gateway(gateway: Gateway, listener: socket.socket) -> None:
         timeout_keep_alive=120,
         timeout_graceful_shutdown=_GRACE_S,
     )
-    warming = asyncio.create_task(gateway.warm_up())
+    warming = asyncio.create_task(_warm_up(gateway))
     readiness.announce_ready(listener)
     await _GatewayServer(config, gateway).serve([listener])
     warming.cancel()

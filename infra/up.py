@@ -10,7 +10,7 @@ from infra import address, folder, postgres, selection
 from infra.blob_move import PLACE_FILE
 from infra.processes import exit_on_stop_signal
 from infra.watchdog import reporting_failed_start
-from shared import db
+from shared import db, memory
 from shared.adapters.blobs import blob_location
 from shared.auth import owner_token
 from shared.errors import Invalid, VoidError
@@ -23,6 +23,7 @@ from triggers.template import TEMPLATE
 def up(reload: bool = False, template: Path = TEMPLATE) -> None:
     """Run everything until SIGTERM or Ctrl-C ends the process. Raise errors that the user can fix."""
     logs.configure("void")
+    memory.limit_malloc_arenas()
     data = settings().data
     if not (selection.serves_http() or settings().database_url):
         raise Invalid("A Void that runs no `http` functions needs another's database in VOID_DATABASE_URL.")
@@ -41,10 +42,11 @@ def up(reload: bool = False, template: Path = TEMPLATE) -> None:
             files[ADDRESS_FILE] = address.local_url(listener)
         for name, text in files.items():
             stack.enter_context(folder.temporary_private_file(data / name, text))
-        if reload:
-            from infra.reload import serve_with_reload as serve
-        else:
-            from infra.serve import serve
+        with memory.garbage_collection_paused():
+            if reload:
+                from infra.reload import serve_with_reload as serve
+            else:
+                from infra.serve import serve
         serve(template, listener)
 
 

@@ -1,7 +1,5 @@
 """The queue trigger: one thread and one connection that feed every worker."""
 
-import ctypes
-import gc
 import logging
 import secrets
 import selectors
@@ -17,6 +15,7 @@ from psycopg.rows import dict_row
 from shared import alarms, jobs
 from shared.db import Db, database_url, pool
 from shared.domain.retries import JobFailure
+from shared.memory import return_free_memory
 from shared.settings import settings
 from shared.store import leases, queues
 from triggers import cron, telemetry
@@ -104,7 +103,7 @@ class _Dispatcher:
             elif worker.next_check <= time.monotonic():
                 self._collect_outcome(worker.enforce_limits())
         if self._workers and all(worker.stopped for worker in self._workers):
-            _return_free_memory()
+            return_free_memory()
         self._workers = [worker for worker in self._workers if not worker.stopped]
         return self._stop in readable
 
@@ -257,10 +256,3 @@ def _best_effort_transaction(db: Db) -> Iterator[list[bool]]:
         if db.connection.closed or isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
             raise psycopg.OperationalError(str(error)) from error
         log.warning("A queue could not be updated: %s", error)
-
-
-def _return_free_memory() -> None:
-    """Give unused memory back to the system, which glibc does not do by itself."""
-    gc.collect()
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)

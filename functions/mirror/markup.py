@@ -14,7 +14,6 @@ from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.container import container_plugin
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
-from rich.emoji import Emoji, NoEmoji
 
 from shared.domain.html_parsing import parse_fragment
 from shared.domain.markdown.parser import create_parser
@@ -134,6 +133,8 @@ def _render_text(_renderer: Any, tokens: Any, at: int, _options: Any, env: Any) 
 
 
 def _shortcode_to_emoji(code: re.Match[str]) -> str:
+    from rich.emoji import Emoji, NoEmoji
+
     with suppress(NoEmoji):
         return str(Emoji(_EMOJI_NAMES.get(code[1], code[1])))
     return "" if code[1].startswith(_ICONS) else code[0]

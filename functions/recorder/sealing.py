@@ -4,14 +4,14 @@ import hmac
 import os
 import zlib
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 _NONCE_BYTES = 12
 
 
 class Sealer:
     def __init__(self, key: bytes) -> None:
+        # The gateway imports this module, but seldom needs the library's 8 MB.
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
         self._cipher = AESGCM(hmac.digest(key, b"seal", "sha256"))
         self._hash_key = hmac.digest(key, b"fingerprint", "sha256")
 
@@ -21,6 +21,8 @@ class Sealer:
 
     def unseal(self, sealed: bytes | None) -> bytes | None:
         """Return the true bytes, or None if the key is another, as after a restore without the recovery key."""
+        from cryptography.exceptions import InvalidTag
+
         if sealed is None:
             return None
         try:

@@ -59,7 +59,10 @@ def up(
     reload: Annotated[bool, typer.Option("--reload", help="Restart when a source file changes.")] = False,
 ) -> None:
     """Run Void in the foreground. The first run installs Postgres."""
-    from infra.up import up
+    from shared.memory import garbage_collection_paused
+
+    with garbage_collection_paused():
+        from infra.up import up
 
     up(reload)
 

@@ -11,7 +11,6 @@ from psycopg.errors import UniqueViolation
 from psycopg.types.json import Jsonb
 
 from functions.execution.store import output
-from functions.search import indexing
 from shared.db import Db
 from shared.domain.masking import mask_address, mask_json, mask_secrets
 
@@ -46,6 +45,8 @@ def _mask_output(db: Db, row: dict[str, Any]) -> None:
 
 
 def _mask_index(db: Db, row: dict[str, Any]) -> None:
+    from functions.search import indexing  # Every start imports this module, and would wait for numpy.
+
     quotes_hosts = row["type"] == "conversation" or row["title"].endswith(": incident notes")
     indexing.mask_indexed(db, row["id"], mask_secrets if quotes_hosts else mask_address)
 

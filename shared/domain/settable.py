@@ -31,7 +31,7 @@ def create_fields(model: type[Entity], base: type[Input]) -> Any:
         name: (mark.accepts or field.annotation, Field(mark.default, description=field.description))
         for name, field, mark in _settable_fields(model)
     }
-    return create_model(f"Create{model.__name__}Fields", __base__=base, **fields)
+    return _make_model(f"Create{model.__name__}Fields", base, fields)
 
 
 def update_fields(model: type[Entity], base: type[Input]) -> Any:
@@ -41,7 +41,7 @@ def update_fields(model: type[Entity], base: type[Input]) -> Any:
         is_nullable = NoneType in get_args(field.annotation)
         default: dict[str, Any] = {"default": None} if is_nullable else {"default_factory": lambda: None}
         fields[name] = (mark.accepts or field.annotation, Field(**default, description=field.description))
-    return create_model(f"Update{model.__name__}Fields", __base__=base, **fields)
+    return _make_model(f"Update{model.__name__}Fields", base, fields)
 
 
 def tool_fields(model: type[Entity], base: type[Input]) -> Any:
@@ -51,7 +51,14 @@ def tool_fields(model: type[Entity], base: type[Input]) -> Any:
         stored: Any = field.annotation
         annotation, default = (stored, ...) if mark.default is ... else (stored | None, None)
         fields[name] = (annotation, Field(default, description=field.description))
-    return create_model(f"Draft{model.__name__}Fields", __base__=base, **fields)
+    return _make_model(f"Draft{model.__name__}Fields", base, fields)
+
+
+def _make_model(name: str, base: type[Input], fields: dict[str, Any]) -> Any:
+    # It has no source with docstrings, and pydantic's search for one would slow every start. Its subclasses have.
+    model = create_model(name, __base__=base, __cls_kwargs__={"use_attribute_docstrings": False}, **fields)
+    model.model_config["use_attribute_docstrings"] = True
+    return model
 
 
 def _settable_fields(model: type[Entity]) -> Iterator[tuple[str, FieldInfo, Settable]]:

@@ -2,7 +2,6 @@
 
 from pathlib import PureWindowsPath
 
-from functions.execution.execute.remote import known_secrets
 from functions.imports.claude_code.models import ImportTranscripts, Transcript
 from functions.imports.references import store
 from functions.imports.references.models import Folder, ImportReferences, Reference
@@ -19,6 +18,8 @@ _SOURCE_KIND = "claude-code"
 @command("imports.claude_code", owner_only=True)
 def import_transcripts(ctx: Context, args: ImportTranscripts) -> ImportReport:
     """Import Claude Code's conversations, with Void's own secrets masked. One that has grown is updated."""
+    from functions.execution.execute.remote import known_secrets  # It loads the SSH library.
+
     # A store may be slow, so it is asked before the first statement, which begins the transaction.
     secrets = known_secrets()
     transcripts = [it.without(secrets) for it in args.items]

@@ -4,7 +4,6 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from functions.execution.execute.remote import known_secrets
 from functions.imports import sources
 from functions.imports.claude_code.importer import read_transcripts
 from functions.imports.claude_code.models import MaskedUpload
@@ -19,6 +18,8 @@ _LARGEST = 50_000_000
 
 def mask_upload(upload: Path, scratch: Path) -> bytes:
     """Return the masked transcripts of an uploaded file or ZIP, in a form that the importer reads."""
+    from functions.execution.execute.remote import known_secrets  # It loads the SSH library.
+
     if _unpacked_size(upload) > _LARGEST:
         raise TooLarge(
             f"An upload of conversations may be at most {_LARGEST // 10**6} MB when unpacked. "

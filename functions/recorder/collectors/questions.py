@@ -6,10 +6,6 @@ import stat
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import load_pem_public_key
-
 from functions.recorder.collectors.files import account_name, file_type
 from functions.recorder.models.questions import Certificate, PathStatus, Questions
 from functions.recorder.shell import Reply, as_text, compact, quote, quote_all
@@ -97,6 +93,10 @@ def _parse_path(lines: list[str], reply: Reply) -> PathStatus:
 
 
 def _parse_certificate(section: bytes) -> Certificate:
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
     path, key_path, pem = section.split(b"\n", 2)
     found = Certificate(path=as_text(path), key_path=as_text(key_path) or None)
     try:
