@@ -72,7 +72,7 @@ def measure(runtime: Runtime) -> list[tuple[str, str]]:
         assert brief["past_fixes"]
         return [
             (f"Brief over REST, {total:,} resources, all down", _timed(lambda: owner.get(f"/api{deepest}"))),
-            ("The same as a page", _timed(lambda: web.get(deepest))),
+            ("The same as a page", f"{_timed(lambda: web.get(deepest))}; the target is p95 under 200 ms"),
         ]
 
 

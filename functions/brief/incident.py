@@ -15,6 +15,7 @@ from functions.monitoring.models.values import WORST_FIRST
 from functions.monitoring.operations import checks, outages, signals
 from functions.monitoring.rules import suppression
 from shared.context import Context
+from shared.domain.models import Listing
 
 _MAX_SIGNALS = 100
 
@@ -71,15 +72,20 @@ class Incident:
             [] if self.is_resolved else sorted(self._checks, key=lambda check: order.index(check.resource_id))
         )
 
-    def affected_resources(self) -> list[Reached]:
+    def affected_resources(self, limit: int | None) -> Listing[Reached]:
         """List all that depends on a root cause, with what is not running first."""
         steps: dict[UUID, walk.Step] = {}
         for cause in self.root_causes:
             steps = walk.reachable_from(cause.id, self._failure_paths) | steps
-        ids = list(steps.keys() - {cause.id for cause in self.root_causes})
+        for cause in self.root_causes:
+            steps.pop(cause.id, None)
+        ids = list(steps)
+        if limit and len(ids) > limit:
+            ids = store.worst_first(self._ctx.db, {id_: step.depth for id_, step in steps.items()}, limit)
         nodes = graph.nodes_by_id(self._ctx, ids).values()
         found = [Reached(**vars(node), **steps[node.id]._asdict()) for node in nodes]
-        return sorted(found, key=lambda node: (WORST_FIRST.index(node.status), node.depth))
+        found.sort(key=lambda node: (WORST_FIRST.index(node.status), node.depth))
+        return Listing(items=found, total=len(steps))
 
     def related_signals(self, affected: list[Reached]) -> list[Signal]:
         """List the unresolved signals of the causes, the resource and the affected resources."""

@@ -4,18 +4,33 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
+from pydantic import Field
+
 from functions.diagnosis.models import BlindSpot, Cause
 from functions.edits.models import FileEdit
 from functions.execution.models import Execution
-from functions.inventory.models import Node, Reached
+from functions.inventory.models import ByResource, Node, Reached
 from functions.learning.models.patterns import Fix, Outcome
 from functions.monitoring.models.checks import Check
 from functions.monitoring.models.signals import Signal
 from functions.search.models import Hit
-from shared.domain.models import Output
+from shared.domain.models import ById, Input, Output
 
 State = Literal["failing", "well", "unwatched", "over"]
 Source = Literal["runbook", "docs", "mention"]
+
+
+class _AffectedLimit(Input):
+    affected_limit: int | None = Field(None, ge=1, le=1000)
+    """List only this many `affected` resources, with their `signals`. By default all are listed."""
+
+
+class GetResourceBrief(_AffectedLimit, ByResource):
+    pass
+
+
+class GetSignalBrief(_AffectedLimit, ById):
+    pass
 
 
 class RootCause(Node):
@@ -76,6 +91,7 @@ class Brief(Output):
     """The real cause lies outside the caller's scopes."""
     affected: list[Reached] = []
     """All that depends on a root cause, with what is not running first."""
+    affected_total: int = 0
     signals: list[Signal] = []
     """The unresolved ones of all these, causes first."""
     failing_checks: list[Check] = []

@@ -5,12 +5,12 @@ from uuid import UUID
 
 from functions.brief import passages, store, wording
 from functions.brief.incident import Incident
-from functions.brief.models import Attempt, Brief, RecentChange, State
+from functions.brief.models import Attempt, Brief, GetResourceBrief, GetSignalBrief, RecentChange, State
 from functions.diagnosis.models import Diagnosis
 from functions.diagnosis.operations import find_diagnosis
 from functions.edits import store as edit_store
 from functions.execution.operations import executions
-from functions.inventory.models import ByResource, Node
+from functions.inventory.models import Node
 from functions.inventory.operations import graph
 from functions.learning.models.patterns import Fix
 from functions.learning.operations import fixes, outcomes
@@ -28,17 +28,17 @@ _MAX_CAUSES = 3
 
 
 @query("brief.resource")
-def resource_brief(ctx: Context, args: ByResource) -> Brief:
+def resource_brief(ctx: Context, args: GetResourceBrief) -> Brief:
     """What is wrong with a resource and why, what changed, what its runbooks say, and what fixed it before."""
-    return _build_brief(ctx, Incident(ctx, resolve.resource_id(ctx.db, args.id)))
+    return _build_brief(ctx, Incident(ctx, resolve.resource_id(ctx.db, args.id)), args.affected_limit)
 
 
 @query("brief.signal")
-def signal_brief(ctx: Context, args: ById) -> Brief:
+def signal_brief(ctx: Context, args: GetSignalBrief) -> Brief:
     """The brief of a signal's resource, about that signal. For a resolved one, what happened at the time."""
-    signal = signals.get_signal(ctx, args)
+    signal = signals.get_signal(ctx, ById(id=args.id))
     if signal.resource_id:
-        return _build_brief(ctx, Incident(ctx, signal.resource_id, signal))
+        return _build_brief(ctx, Incident(ctx, signal.resource_id, signal), args.affected_limit)
     if signal.resolved_at:
         return Brief(
             state="over", headline=wording.resolved_headline(signal), signal=signal, since=signal.created_at
@@ -48,8 +48,8 @@ def signal_brief(ctx: Context, args: ById) -> Brief:
     )
 
 
-def _build_brief(ctx: Context, incident: Incident) -> Brief:
-    affected, signal = incident.affected_resources(), incident.signal
+def _build_brief(ctx: Context, incident: Incident, affected_limit: int | None) -> Brief:
+    affected, signal = incident.affected_resources(affected_limit), incident.signal
     state, headline = _state_and_headline(incident)
     diagnosis = _find_diagnosis(ctx, incident)
     cause = diagnosis.likely_cause
@@ -72,8 +72,9 @@ def _build_brief(ctx: Context, incident: Incident) -> Brief:
         since=since,
         root_causes=incident.root_causes,
         cause_hidden=incident.cause_hidden or diagnosis.has_hidden_cause,
-        affected=affected,
-        signals=incident.related_signals(affected),
+        affected=affected.items,
+        affected_total=affected.total,
+        signals=incident.related_signals(affected.items),
         failing_checks=incident.failing_checks(),
         recent_changes=_recent_changes(ctx, incident.resource_ids, since or ctx.now, ended or ctx.now),
         attempts=[Attempt(execution=execution, outcome=results.get(execution.id)) for execution in tried],

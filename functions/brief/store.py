@@ -4,6 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from functions.brief.models import RecentChange
+from functions.monitoring.models.values import WORST_FIRST
 from shared.db import Db
 from shared.domain.rights import Actor
 
@@ -82,3 +83,16 @@ def linked_documents(db: Db, resource_ids: list[UUID]) -> dict[UUID, tuple[str, 
         ids=resource_ids,
     )
     return {row["id"]: (row["title"], row["is_runbook"]) for row in rows}
+
+
+def worst_first(db: Db, depths: dict[UUID, int], limit: int) -> list[UUID]:
+    """Return the first of these resources by their status, then their depth, then their name."""
+    return db.column(
+        """SELECT r.id FROM jsonb_each(%(depths)s) AS given (id, depth)
+           JOIN resources r ON r.id = given.id::uuid LEFT JOIN resource_health h ON h.resource_id = r.id
+           ORDER BY array_position(%(statuses)s::text[], coalesce(h.status, 'unknown')), depth, lower(r.name), r.id
+           LIMIT %(limit)s""",
+        depths={id_.hex: depth for id_, depth in depths.items()},
+        statuses=list(WORST_FIRST),
+        limit=limit,
+    )

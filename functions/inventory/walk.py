@@ -15,15 +15,18 @@ def reachable_from(
     start: UUID, arrows: Iterable[tuple[UUID, UUID]], depth: int | None = None
 ) -> dict[UUID, Step]:
     """Find all that the arrows lead to from `start`, nearest first. `start` itself is left out."""
+    # Hashing a UUID runs Python code, and takes ten times as long as hashing its number.
     onward = defaultdict(list)
     for tail, head in arrows:
-        onward[tail].append(head)
+        onward[tail.int].append(head)
     found: dict[UUID, Step] = {}
+    seen = {start.int}
     waiting = deque([(start, 0)])
     while waiting:
         here, distance = waiting.popleft()
-        for there in onward[here] if distance != depth else ():
-            if there != start and there not in found:
+        for there in onward[here.int] if distance != depth else ():
+            if there.int not in seen:
+                seen.add(there.int)
                 found[there] = Step(distance + 1, here)
                 waiting.append((there, distance + 1))
     return found

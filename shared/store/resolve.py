@@ -1,5 +1,6 @@
 """Resolves slugs and ids, as users give them, within the actor's scopes."""
 
+import re
 from typing import overload
 from uuid import UUID
 
@@ -28,6 +29,9 @@ def space_id(db: Db, handle: str | None) -> UUID | None:
     return found
 
 
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+
+
 def agent_id(db: Db, handle: str) -> UUID:
     sql = "SELECT id FROM agents WHERE lower(%(handle)s) IN (slug, id::text) AND deleted_at IS NULL"
     found: UUID | None = db.value(sql, handle=handle)
@@ -40,9 +44,11 @@ def resource_id(db: Db, handle: str, space: UUID | None = None) -> UUID:
     """Return a resource's id. If several spaces have that slug, `space` or writing `space/slug` chooses one."""
     rows = db.rows(
         """SELECT r.id, r.space_id FROM resources r JOIN spaces s ON s.id = r.space_id
-           WHERE lower(%(handle)s) IN (r.slug, r.id::text, s.slug || '/' || r.slug) AND r.deleted_at IS NULL
-             AND in_scope(%(scope)s, 'resource', r.space_id)""",
+           WHERE (r.id = %(id)s OR r.slug = lower(%(slug)s) AND lower(%(handle)s) IN (r.slug, s.slug || '/' || r.slug))
+             AND r.deleted_at IS NULL AND in_scope(%(scope)s, 'resource', r.space_id)""",
         handle=handle,
+        id=handle if _UUID.fullmatch(handle) else None,
+        slug=handle.rpartition("/")[2],
     )
     rows = [row for row in rows if row["space_id"] == space] or rows or _find_merge_target(db, handle)
     if not rows:

@@ -15,9 +15,20 @@ from functions.monitoring.probes.base import masked_excerpt
 from functions.monitoring.rules.faults import AVAILABILITY, AVAILABILITY_KINDS
 from shared.context import Context
 
-_UNRESOLVED = """
-    SELECT s.id, s.resource_id, s.kind, s.title, s.message, s.severity, s.state, s.quiet, s.suppressed_by,
-           s.created_at, r.name AS resource_name, r.space_id,
+# One outage may explain a thousand signals, of which only the ids and names are read.
+_UNEXPLAINED = """
+    WITH unresolved AS (
+        SELECT s.id, s.resource_id, s.suppressed_by, r.name AS resource_name, r.space_id,
+               s.kind = %(outage)s AND s.suppressed_by IS NULL AS is_root
+        FROM signals s LEFT JOIN resources r ON r.id = s.resource_id
+        WHERE s.resolved_at IS NULL AND r.deleted_at IS NULL
+          AND in_scope(%(scope)s, 'resource', coalesce(r.space_id, s.id))
+    ), explained AS MATERIALIZED (
+        SELECT suppressed_by AS root, json_agg(id) AS ids,
+               json_agg(coalesce(resource_name, '')) FILTER (WHERE resource_id IS DISTINCT FROM suppressed_by) AS names
+        FROM unresolved WHERE suppressed_by IS NOT NULL GROUP BY suppressed_by)
+    SELECT s.id, s.resource_id, s.kind, s.title, s.message, s.severity, s.state, s.quiet, s.created_at, u.space_id,
+           coalesce(e.ids, '[]') AS explained_ids, coalesce(e.names, '[]') AS affected,
            EXISTS (SELECT FROM health_pins WHERE resource_id = s.suppressed_by AND deleted_at IS NULL
                    AND status = 'stopped' AND (until IS NULL OR until > now())) AS dependency_is_off,
            ARRAY(SELECT c.number || ' ' || level
@@ -31,15 +42,13 @@ _UNRESOLVED = """
                   SELECT count(*) FROM unnest(c.resource_ids) AS named (id) JOIN resources other USING (id)
                   WHERE in_scope(%(scope)s, 'resource', other.space_id)
                     AND (other.deleted_at IS NULL OR other.merged_into IS NOT NULL))) AS cause
-    FROM signals s LEFT JOIN resources r ON r.id = s.resource_id
-    WHERE s.resolved_at IS NULL AND r.deleted_at IS NULL
-      AND in_scope(%(scope)s, 'resource', coalesce(r.space_id, s.id))"""
+    FROM unresolved u JOIN signals s USING (id) LEFT JOIN explained e ON u.is_root AND e.root = u.resource_id
+    WHERE NOT coalesce(u.suppressed_by IN (SELECT resource_id FROM unresolved WHERE is_root), false)"""
 
 
 class _Signal(BaseModel):
     id: UUID
     resource_id: UUID | None
-    resource_name: str | None
     space_id: UUID | None
     kind: str
     title: str
@@ -47,7 +56,10 @@ class _Signal(BaseModel):
     severity: Severity
     state: SignalState
     quiet: str | None
-    suppressed_by: UUID | None
+    explained_ids: list[str]
+    """The signals that only follow from this one."""
+    affected: list[str]
+    """The names of their resources."""
     dependency_is_off: bool
     created_at: datetime
     failures: list[str]
@@ -57,23 +69,12 @@ class _Signal(BaseModel):
 
 
 def _find_signals(ctx: Context) -> Iterator[AttentionItem]:
-    signals = ctx.db.all(_Signal, _UNRESOLVED, availability=list(AVAILABILITY_KINDS))
-    explained: dict[UUID | None, list[_Signal]] = {
-        it.resource_id: [] for it in signals if it.kind == AVAILABILITY and not it.suppressed_by
-    }
-    listed = []
-    for signal in signals:
-        if signal.suppressed_by and signal.suppressed_by in explained:
-            explained[signal.suppressed_by].append(signal)
-        else:
-            listed.append(signal)
-    for signal in listed:
-        is_root = signal.kind == AVAILABILITY and not signal.suppressed_by
-        yield _to_item(signal, explained[signal.resource_id] if is_root else [])
+    found = ctx.db.all(_Signal, _UNEXPLAINED, availability=list(AVAILABILITY_KINDS), outage=AVAILABILITY)
+    return map(_to_item, found)
 
 
-def _to_item(signal: _Signal, explained: list[_Signal]) -> AttentionItem:
-    affected = sorted({it.resource_name or "" for it in explained if it.resource_id != signal.resource_id})
+def _to_item(signal: _Signal) -> AttentionItem:
+    affected = sorted(set(signal.affected))
     in_maintenance = signal.quiet == "maintenance"
     is_expected = in_maintenance or signal.dependency_is_off or signal.state == "muted"
     sentences = (
@@ -93,7 +94,7 @@ def _to_item(signal: _Signal, explained: list[_Signal]) -> AttentionItem:
     return AttentionItem(
         kind="signal",
         subject=str(signal.id),
-        problems=frozenset({*problems, *(str(it.id) for it in explained)}),
+        problems=frozenset({*problems, *signal.explained_ids}),
         severity="info" if is_expected else signal.severity,
         title=signal.title,
         detail=" ".join(f"{sentence.rstrip('.')}." for sentence in sentences if sentence),

@@ -93,7 +93,7 @@ def brief(agent: Actor, args: GetBrief) -> BriefReply:
         blind_spots=[spot.text for spot in found.blind_spots[:_MAX_ROWS]] or None,
         root_causes=_compact_rows(found.root_causes, _NODE),
         affected=_compact_rows(found.affected, _NODE),
-        affected_total=len(found.affected),
+        affected_total=found.affected_total,
         signals=_compact_rows(found.signals, _SIGNAL),
         failing_checks=_compact_rows(found.failing_checks, _CHECK),
         recent_changes=[_change_fields(change) for change in found.recent_changes[:10]],
@@ -109,7 +109,9 @@ def _wait_for_brief(agent: Actor, args: GetBrief) -> Brief:
     operation: Operation[Any, Brief] = operations.signal_brief if args.signal else operations.resource_brief
     deadline = time.monotonic() + _WAIT_S
     while True:
-        found: Brief = run_without_draft(operation, agent, id=args.signal or args.resource)
+        found: Brief = run_without_draft(
+            operation, agent, id=args.signal or args.resource, affected_limit=_MAX_ROWS
+        )
         if not found.investigating or time.monotonic() >= deadline:
             return found
         time.sleep(_POLL_S)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
+from functions.brief.models import GetSignalBrief
 from functions.brief.operations import signal_brief
 from functions.execution.models import Run
 from functions.execution.operations.executions import run_command
@@ -20,7 +21,6 @@ from functions.routines.reports import render
 from functions.routines.reports.render import Report, ReportInput
 from functions.routines.store import facts, results
 from shared.context import Context
-from shared.domain.models import ById
 from shared.errors import Invalid, NotFound
 from shared.operation import parse_input
 
@@ -78,7 +78,7 @@ def _propose_fix(ctx: Context, signal: Signal) -> str | None:
 
 
 def _candidate_fixes(ctx: Context, signal: Signal, resource_id: UUID) -> Iterator[_Candidate]:
-    brief = signal_brief(ctx, ById(id=signal.id))
+    brief = signal_brief(ctx, GetSignalBrief(id=signal.id))
     if brief.state != "failing" or brief.cause_hidden:
         return
     yield from (_Candidate(fix.target, fix.command, fix.purpose) for fix in brief.past_fixes if not fix.tried)

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from itertools import chain, product
+from itertools import chain
 from textwrap import dedent
 from typing import get_args
 from uuid import UUID, uuid4
@@ -21,6 +21,7 @@ from functions.recorder.operations.timeline import list_resource_changes
 from functions.web import forms
 from functions.web.view import Done, Screen, View, Visit
 from functions.web.views import cause_fixes
+from shared.domain.models import Listing
 from shared.drafts import Drafted
 from shared.operation import run
 
@@ -30,15 +31,16 @@ _SHELL_BLOCK = re.compile(
 )
 _MAX_COMMAND_LENGTH_IN_URL = 1000
 _MAX_CHANGES = 20
+_MAX_AFFECTED = 24
 _STATUS_MESSAGES = {"queued": "It is running.", "awaiting_approval": "The command needs your approval first."}
 
 
 def _show_resource_brief(visit: Visit, id: str) -> Screen:
-    return _brief_screen(visit, visit.call(operations.resource_brief, id=id))
+    return _brief_screen(visit, visit.call(operations.resource_brief, id=id, affected_limit=_MAX_AFFECTED))
 
 
 def _show_signal_brief(visit: Visit, id: UUID) -> Screen:
-    return _brief_screen(visit, visit.call(operations.signal_brief, id=id))
+    return _brief_screen(visit, visit.call(operations.signal_brief, id=id, affected_limit=_MAX_AFFECTED))
 
 
 def _brief_screen(visit: Visit, brief: Brief) -> Screen:
@@ -79,21 +81,29 @@ def _brief_screen(visit: Visit, brief: Brief) -> Screen:
 
 def _list_changes(visit: Visit, brief: Brief) -> list[RecentChange | Change]:
     """Add what the recorder saw on the machines to what was done through Void, newest first."""
-    began, ended = brief.since or datetime.now(UTC), brief.signal and brief.signal.resolved_at
+    began, ended = brief.since or datetime.now(UTC), brief.signal.resolved_at if brief.signal else None
     ids = {it.id for it in (brief.resource, *brief.root_causes[:3]) if it}
     ids |= {cause.resource_id for cause in brief.causes[:1]}
-    # Each side has its own limit, so that later changes hide no earlier one.
-    spans = [(began - timedelta(days=1), began), (began, ended)]
     recorded = {
         change.id: change
-        for id_, (since, until) in product(map(str, ids), spans)
-        for change in visit.call(
-            list_resource_changes, id=id_, since=since, until=until, limit=_MAX_CHANGES
-        ).items
+        for id_ in ids
+        for change in _recorded_changes(visit, id_, began, ended)
         if change.kind in (*get_args(FactKind), "file_edit")
     }
     found: list[RecentChange | Change] = [*brief.recent_changes, *recorded.values()]
     return sorted(found, key=lambda change: change.occurred_at, reverse=True)
+
+
+def _recorded_changes(visit: Visit, id_: UUID, began: datetime, ended: datetime | None) -> list[Change]:
+    def list_between(since: datetime, until: datetime | None) -> Listing[Change]:
+        return visit.call(list_resource_changes, id=str(id_), since=since, until=until, limit=_MAX_CHANGES)
+
+    day_before = began - timedelta(days=1)
+    found = list_between(day_before, ended)
+    if found.total <= _MAX_CHANGES:
+        return found.items
+    # The time before the trouble has its own limit, so that later changes hide no earlier one.
+    return [*found.items, *list_between(day_before, began).items]
 
 
 def _runbook_commands(passage: Passage) -> list[str]:

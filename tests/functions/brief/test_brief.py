@@ -59,6 +59,8 @@ def test_the_brief_names_the_cause_and_all_that_bears_on_it(lab, owner, tmp_path
     assert [slugs(cause["path"]) for cause in brief["root_causes"]] == [["wiki", "db"]]
     assert [(it["slug"], it["status"]) for it in brief["affected"]] == [("wiki", "down"), ("git", "running")]
     assert [it["title"] for it in brief["signals"]] == ["db is down", "wiki is down"]
+    short = ok(owner.get("/api/resources/wiki/brief?affected_limit=1"))
+    assert (short["affected"], short["affected_total"]) == (brief["affected"][:1], 2)
     assert [(it["resource_name"], it["observed"]["status"]) for it in brief["failing_checks"]] == [
         ("db", 502),
         ("wiki", 502),
