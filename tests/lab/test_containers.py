@@ -1,6 +1,7 @@
 """Discovery, checks, commands, the recorder, edits and updates, with real Docker, Podman and Compose."""
 
 from datetime import UTC, datetime, timedelta
+from importlib.resources import files
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
@@ -11,6 +12,7 @@ from tests.support.edits import Editor, workers_running
 from tests.support.lab import containers
 from tests.support.lab.recording import Recorder
 
+ZONE = "/etc/zone"
 UPDATES = "/api/resources/lab/updates"
 SERVICE = "services:\n  web:\n    image: {image}\n    network_mode: bridge\n"
 OVERRIDE = "services:\n  web:\n    environment: {PLACE: '${PLACE:-cellar}'}\n"
@@ -25,6 +27,7 @@ def engine(request):
 def engine_host(engine):
     with containers.boot_with(getattr(containers, f"start_{engine}")) as booted:
         containers.build_image(booted, "localhost/app:1")
+        booted.path(ZONE).write_bytes(files("tzdata").joinpath("zoneinfo/America/Denver").read_bytes())
         yield booted
 
 
@@ -59,8 +62,8 @@ only_docker = pytest.mark.parametrize("engine", ["docker"], indirect=True)
 
 
 def start(host, name, options="", image="localhost/app:1", command=""):
-    # A host in another zone than UTC.
-    host.run(f"TZ=JST-9 docker run -d --name {name} {options} {image} {command}")
+    # Podman keeps a time in the zone of the call that wrote it.
+    host.run(f"TZ={ZONE} docker run -d --name {name} {options} {image} {command}")
 
 
 def record_without_checks(host, owner, drain):
@@ -120,8 +123,10 @@ def test_a_container_is_discovered_checked_entered_and_edited(host, owner, drain
 
 
 def test_the_recorder_has_a_containers_end_and_its_log_at_the_right_time(host, owner, drain):
-    start(host, "wiki", command="sh -c 'echo Opened the index; exec idle'")
     recorder = record_without_checks(host, owner, drain)
+    start(host, "wiki", command="sh -c 'echo Opened the index; exec idle'")
+    created = recorder.look()["wiki"]
+    assert created["exact"]
     host.run("docker kill wiki && docker wait wiki")
     change = recorder.look()["wiki"]
     assert change["summary"] == "The container wiki exited with status 137"
@@ -131,7 +136,7 @@ def test_the_recorder_has_a_containers_end_and_its_log_at_the_right_time(host, o
     )
     [line] = recorder.logs(wiki["id"])["lines"]
     assert line["text"] == "Opened the index"
-    for at in (change["occurred_at"], line["at"]):
+    for at in (created["occurred_at"], change["occurred_at"], line["at"]):
         assert abs(datetime.now(UTC) - datetime.fromisoformat(at)) < timedelta(hours=1)
 
 
