@@ -47,6 +47,10 @@ def database_url() -> str:
 def _configure_connection(connection: Connection) -> None:
     # Optional filters (`%(x)s IS NULL OR …`) only fold away in a plan that is made for the values.
     connection.execute("SET plan_cache_mode = force_custom_plan; SET jit = off; SET TimeZone = 'UTC'")
+    # The vector index is read further for as long as a search wants rows.
+    connection.execute(
+        "SET hnsw.ef_search = 60; SET hnsw.iterative_scan = relaxed_order; SET hnsw.scan_mem_multiplier = 8"
+    )
     # A runtime that hangs, or whose machine is gone, must not keep its locks from the others for hours.
     connection.execute(
         """SET idle_in_transaction_session_timeout = '5min';
@@ -162,6 +166,14 @@ class Db:
                 self.clear_scope_cache()
             self.execute("RELEASE attempt")
 
+    @contextmanager
+    def reusing_plans(self) -> Iterator[None]:
+        """Plan each statement inside only once for this connection. This suits those that look rows up by key."""
+        # A plan that was made while a table was small must not scan it when it is large.
+        self.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
+        yield
+        self.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on")
+
     def lock(self, key: str) -> None:
         """Hold a lock on a name until the transaction ends, for check-then-act where there is no row yet."""
         self.execute("SELECT pg_advisory_xact_lock(hashtextextended(%(key)s, 0))", key=key)
@@ -204,10 +216,13 @@ def read_in_parallel(db: Db, read: Callable[[Db], T]) -> Callable[[], T]:
         result = read(db)
         return lambda: result
 
+    other = Db(spare, db._scopes)
+    other.scope = db.scope
+
     def on_spare() -> T:
         try:
             with spare:
-                return read(Db(spare, db._scopes))
+                return read(other)
         finally:
             connections.putconn(spare)
 

@@ -44,26 +44,26 @@ def score_items_and_passages(
 ) -> tuple[Scores, Scores]:
     """Score the layout's items and their passages, from each clause's rarity and places.
 
-    A text that is full of every clause that occurs anywhere scores 1.
+    A text that is full of every clause scores 1.
     """
-    clauses = [(rare, places) for rare, places in clauses if len(places)]
-    perfect = sum(rare for rare, _ in clauses)
-    item_norm = 1 - _B + _B * layout.words / max(mean_words, 1)
-    passage_norm = 1 - _PASSAGE_B + _PASSAGE_B * layout.lengths / _PASSAGE_WORDS
-    whole = np.zeros(len(item_norm))
-    labelled, plain = np.zeros(len(passage_norm)), np.zeros(len(passage_norm))
-    for rare, places in clauses:
-        share = rare / perfect
-        in_label = np.zeros(len(item_norm))
-        in_label[layout.item_indexes(places[places & LABEL != 0])] = _LABEL_COUNT
-        in_passage = np.bincount(layout.passage_indexes(places), minlength=len(passage_norm))
-        in_item = np.add.reduceat(in_passage, layout.bounds[:-1])
-        whole += share * _saturate_frequency(in_item / item_norm + in_label)
-        labelled += share * _saturate_frequency(in_passage / passage_norm + in_label[layout.owners])
-        plain += share * _saturate_frequency(in_passage / passage_norm)
+    rarities, places_by_clause = zip(*clauses, strict=True)
+    shares = np.array(rarities)[:, None] / sum(rarities)
+    places = np.concatenate(places_by_clause)
+    rows = np.repeat(np.arange(len(shares)), [len(each) for each in places_by_clause])
+    is_label = places & LABEL != 0
+    # Each table has a row for each clause.
+    in_label = np.zeros((len(shares), len(layout.keys)))
+    in_label[rows[is_label], layout.item_indexes(places[is_label])] = _LABEL_COUNT
+    cells = rows[~is_label] * len(layout.lengths) + layout.passage_indexes(places)
+    in_passage = np.bincount(cells, minlength=len(shares) * len(layout.lengths)).reshape(len(shares), -1)
+    in_item = np.add.reduceat(in_passage, layout.bounds[:-1], axis=1)
+
+    def sum_shares(counts: Scores) -> Scores:
+        summed: Scores = (shares * counts / (counts + _K1)).sum(axis=0)
+        return summed
+
+    whole = sum_shares(in_item / (1 - _B + _B * layout.words / max(mean_words, 1)) + in_label)
+    normalised = in_passage / (1 - _PASSAGE_B + _PASSAGE_B * layout.lengths / _PASSAGE_WORDS)
+    labelled, plain = sum_shares(normalised + in_label[:, layout.owners]), sum_shares(normalised)
     best = np.maximum.reduceat(labelled, layout.bounds[:-1])
     return np.maximum((whole + best) / 2, _MIN_PASSAGE_SHARE * best), (labelled + plain) / 2 * (plain > 0)
-
-
-def _saturate_frequency(count: Scores) -> Scores:
-    return count / (count + _K1)

@@ -81,6 +81,16 @@ class Occurrences:
         return cls((owners << ITEM_SHIFT) + found["number"], found["check"])
 
 
+@dataclass(frozen=True)
+class HeaviestPostings:
+    """The items in which a term weighs most. An item comes twice if both its text and its label hold the term."""
+
+    items: NDArray[np.int32]
+    weights: NDArray[np.float32]
+    is_complete: bool
+    """No other item holds the term."""
+
+
 class PassageLayout:
     """The passages of some items, numbered straight through in the order of the items' keys."""
 

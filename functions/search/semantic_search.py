@@ -62,12 +62,12 @@ class SemanticSearch:
         if within.is_restrictive(db) and (keys := vectors.keys_for_exact_scan(db, within)) is not None:
             found = self.item_cosines(db, keys)
             return {key: found[key] for key in sorted(found, key=lambda key: -found[key])[:limit]}
-        found = {}
+        found, per_round = {}, limit * 3 // 2
         # One long document can fill a whole round with its own passages.
         for _ in range(_ROUNDS):
-            passages = vectors.nearest_passages(db, self.model, self.vector, within, found, 2 * limit)
+            passages = vectors.nearest_passages(db, self.model, self.vector, within, found, per_round)
             found |= dict(sorted(passages, key=lambda passage: passage[1]))
-            if len(found) >= limit / 2 or len(passages) < 2 * limit or passages[-1][1] < self.floor:
+            if len(found) >= limit / 2 or len(passages) < per_round or passages[-1][1] < self.floor:
                 break
         return found
 

@@ -14,6 +14,7 @@ Span = tuple[int, int]
 _LENGTH = 240
 _LEAD = 60
 _MARKUP = re.compile(r"^ {0,3}#{1,6} |^[ \t]*(?:```|~~~)\w*$|</?a(?: name=\S*?)?>|\*\*", re.MULTILINE)
+_BROKEN_WORD = re.compile(r"-\n(?<=\w-\n)(?=\w)")
 _JOINERS = re.compile(r"[\s._:/@'’-]{0,3}")
 
 
@@ -34,7 +35,7 @@ class Snippet:
 
 def make_snippet(passage: str, query: Query) -> Snippet:
     text, addresses = words.split_off_links(passage)
-    text = _join_lines(_MARKUP.sub("", text))
+    text = _join_lines(_MARKUP.sub("", text) if any(sign in text for sign in "#`~<*") else text)
     spans = _match_spans(text, query)
     if not spans and addresses:
         with_addresses = _join_lines(words.unescape_markdown(passage))
@@ -54,7 +55,7 @@ def best_match_line(passage: str, query: Query) -> int:
 
 
 def _join_lines(text: str) -> str:
-    return one_line(re.sub(r"(?<=\w)-\n(?=\w)", "-", text))
+    return one_line(_BROKEN_WORD.sub("-", text))
 
 
 def _match_spans(text: str, query: Query) -> list[Span]:

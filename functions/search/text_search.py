@@ -6,9 +6,9 @@ from functools import partial, reduce
 
 import numpy as np
 
-from functions.search import bm25, mac_addresses, query, spelling, words
+from functions.search import bm25, candidates, mac_addresses, query, spelling, words
 from functions.search.models import MAX_HITS
-from functions.search.postings import ITEM_SHIFT, Occurrences, PassageLayout, Places
+from functions.search.postings import ITEM_SHIFT, HeaviestPostings, Occurrences, PassageLayout, Places
 from functions.search.query import Clause, Phrase
 from functions.search.store import terms
 from functions.search.store.search_filter import SearchFilter
@@ -35,6 +35,14 @@ class TextMatch:
     """The positions of the passages in which a phrase starts, in order."""
 
 
+@dataclass(frozen=True)
+class TextCandidates:
+    promising: list[int]
+    exact: set[int]
+    total: int
+    """How many items are known to match."""
+
+
 class TextSearch:
     def __init__(self, db: Db, text: str, within: SearchFilter, *, prefix: bool) -> None:
         self._db = db
@@ -44,8 +52,9 @@ class TextSearch:
         complete = partial(spelling.completions, db, within=within) if prefix else None
         self.query = query.parse_query(text, languages, complete)
         self._items, self._mean_words = terms.item_count_and_mean_length(db)
-        clauses = [*self.query.clauses, *(word.terms for word in self.query.whole)]
-        self._counts = terms.item_counts(db, set().union(*clauses))
+        self._counts = terms.item_counts(db, set().union(*self.query.clauses))
+        self._occurring: set[str] = set()
+        """The terms that some allowed item is known to hold."""
         self._correct_unknown_words()
         self.warnings: list[str] = []
         self._phrases = _NO_PLACES
@@ -57,32 +66,28 @@ class TextSearch:
             self.within = replace(self.within, keys=_item_keys(found))
         self._mac_addresses = self._find_mac_addresses(text)
 
-    def find_exact_matches(self) -> set[int]:
-        """Find the items that contain an unquoted query word for word, or its MAC address in any spelling."""
-        found = self._mac_addresses
-        if phrase := self.query.verbatim_phrase:
-            found = np.concatenate([found, self._find_phrase(phrase, _UNQUOTED_ITEMS)[0]])
-        self._phrases = np.concatenate([self._phrases, found])
-        return set(_item_keys(found))
-
-    def top_candidates(self, limit: int) -> tuple[list[int], int]:
-        """Return the items most worth scoring, and the number of items that match."""
+    def find_candidates(self, limit: int) -> TextCandidates:
+        """Find the items that are most worth scoring, and those that match exactly."""
         rarities = {term: self._rarity(clause) for clause in self.query.clauses for term in clause}
-        present = {term: rarity for term, rarity in rarities.items() if self._counts[term]}
-        if not present:
-            return [], 0
+        present = [term for term in rarities if self._counts[term]]
         rarest_first = sorted(present, key=self._counts.__getitem__)
         common = [term for term in rarest_first[1:] if self._counts[term] > MAX_HITS]
         depths = dict.fromkeys(present, _POSTINGS) | dict.fromkeys(common, max(_COMMON_POSTINGS, limit))
-        return terms.top_candidates(self._db, present, depths, self.within, limit)
+        heaviest = terms.heaviest_postings(self._db, depths, self.within) if depths else {}
+        self._occurring = set(heaviest)
+        promising, total = candidates.best_by_weight(heaviest, rarities, limit)
+        return TextCandidates(promising, self._find_exact_matches(heaviest), total)
 
     def score_items(self, keys: Collection[int]) -> dict[int, TextMatch]:
         """Score these items, leaving out those that do not match."""
-        if (layout := terms.load_layout(self._db, keys)) is None:
+        if not keys or (layout := terms.load_layout(self._db, keys)) is None:
             return {}
         present = layout.keys.tolist()
         found = terms.load_occurrences(self._db, set().union(*self.query.clauses), present)
-        clauses = [(self._rarity(clause), _clause_places(found, clause)) for clause in self.query.clauses]
+        occurring = [it for it in self.query.clauses if not it.isdisjoint(self._occurring | found.keys())]
+        if not occurring:
+            return {}
+        clauses = [(self._rarity(clause), _clause_places(found, clause)) for clause in occurring]
         scores, passages = bm25.score_items_and_passages(clauses, layout, self._mean_words)
         cited = np.zeros(len(passages), bool)
         cited[layout.passage_indexes(self._phrase_starts(found, layout))] = True
@@ -93,23 +98,33 @@ class TextSearch:
             if score > 0
         }
 
+    def _find_exact_matches(self, heaviest: Mapping[str, HeaviestPostings]) -> set[int]:
+        """Find the items that contain an unquoted query word for word, or its MAC address in any spelling."""
+        found = self._mac_addresses
+        if phrase := self.query.verbatim_phrase:
+            among = candidates.possible_holders({word.terms for word in phrase}, heaviest)
+            found = np.concatenate([found, self._find_phrase(phrase, _UNQUOTED_ITEMS, among)[0]])
+        self._phrases = np.concatenate([self._phrases, found])
+        return set(_item_keys(found))
+
     def _phrase_starts(self, found: Mapping[str, Occurrences], layout: PassageLayout) -> Places:
         """Return where the query's phrases start in these items. A single word counts as a phrase here."""
-        if len(self.query.whole) == 1 and not len(self._phrases):
-            return _word_places(found, self.query.whole[0])
+        if not len(self._phrases):
+            return _word_places(found, self.query.whole[0]) if len(self.query.whole) == 1 else _NO_PLACES
         return np.compress(np.isin(self._phrases >> ITEM_SHIFT, layout.keys), self._phrases)
 
     def _count_items(self, clause: Clause) -> int:
-        return sum(self._counts[term] for term in clause)
+        """Stop words are not counted, and are taken to be everywhere."""
+        return sum(self._counts.get(term, self._items) for term in clause)
 
     def _rarity(self, clause: Clause) -> float:
         return bm25.inverse_document_frequency(self._count_items(clause), self._items)
 
-    def _find_phrase(self, phrase: Phrase, limit: int) -> tuple[Places, bool]:
+    def _find_phrase(self, phrase: Phrase, limit: int, among: set[int] | None = None) -> tuple[Places, bool]:
         """Return where the phrase starts in at most `limit` items, and whether that covers every item."""
         clauses = sorted({word.terms for word in phrase}, key=self._count_items)
-        is_possible = self._count_items(clauses[0]) > 0
-        keys = terms.items_matching_all(self._db, clauses, self.within, limit) if is_possible else []
+        is_possible = self._count_items(clauses[0]) > 0 and among != set()
+        keys = terms.items_matching_all(self._db, clauses, self.within, among, limit) if is_possible else []
         if not keys:
             return _NO_PLACES, True
         found = terms.load_occurrences(self._db, set().union(*clauses), keys)
@@ -121,7 +136,7 @@ class TextSearch:
         places = _NO_PLACES
         for spelling_of_address in mac_addresses.find_spellings(text):
             other = query.parse_query(spelling_of_address, self.query.languages)
-            self._counts |= terms.item_counts(self._db, set().union(*(word.terms for word in other.whole)))
+            self._counts |= terms.item_counts(self._db, set().union(*other.clauses))
             found, _ = self._find_phrase(other.whole, _QUOTED_ITEMS)
             if len(found):
                 places = np.concatenate([places, found])
@@ -143,13 +158,15 @@ class TextSearch:
 
 
 def _word_places(found: Mapping[str, Occurrences], word: query.QueryWord) -> Places:
-    return _clause_places(found, word.terms, None if word.unfinished else words.form_checksum(word.form))
-
-
-def _clause_places(found: Mapping[str, Occurrences], clause: Clause, check: int | None = None) -> Places:
-    parts = [found[term] for term in clause if term in found]
+    check = None if word.unfinished else words.form_checksum(word.form)
+    parts = [found[term] for term in word.terms if term in found]
     places = [part.places if check is None else part.places[part.checks == check] for part in parts]
     return _sorted_unique(np.concatenate([_NO_PLACES, *places]))
+
+
+def _clause_places(found: Mapping[str, Occurrences], clause: Clause) -> Places:
+    places = [found[term].places for term in clause if term in found]
+    return _sorted_unique(np.concatenate(places)) if len(places) > 1 else next(iter(places), _NO_PLACES)
 
 
 def _item_keys(places: Places) -> list[int]:

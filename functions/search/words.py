@@ -10,7 +10,8 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import accumulate, compress, count, pairwise
+from operator import itemgetter, not_
 from typing import NamedTuple
 
 import regex
@@ -24,6 +25,7 @@ EDITION = 1
 
 _TERM_LENGTH = 80
 _MAX_CACHED_LENGTH = 30
+_CACHED_PIECES = 30_000
 _UNSPACED = (
     r"[[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}--[ʼ]]"
 )
@@ -42,6 +44,8 @@ _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"
 # In code, a backslash is part of the text, as in `C:\Users\*`.
 _ESCAPE = regex.compile(r"(`[^`\s]+`)|\\([-_.*#+!()\[\]{}<>|`])")
 _LINK = regex.compile(r"!?\[([^\[\]]*)\]\(((?:[^()\s]|\([^()\s]*\))*)\)")
+
+_TermsWithSpans = tuple[tuple[str, ...], tuple[tuple[int, int], ...]]
 
 _stemmer_lock = threading.Lock()
 
@@ -69,12 +73,14 @@ def search_language() -> str:
 
 
 def unescape_markdown(text: str) -> str:
-    return _ESCAPE.sub(r"\1\2", unicodedata.normalize("NFC", text))
+    text = unicodedata.normalize("NFC", text)
+    return _ESCAPE.sub(r"\1\2", text) if "\\" in text else text
 
 
 def split_off_links(text: str) -> tuple[str, list[str]]:
     """Return the text as a reader sees it, so that a phrase may run through a link, and the links' addresses."""
-    text = unescape_markdown(text)
+    if "](" not in (text := unescape_markdown(text)):
+        return text, []
     return _LINK.sub(r"\1", text), [address for _, address in _LINK.findall(text)]
 
 
@@ -89,16 +95,17 @@ def find_word_groups(text: str, language: str) -> Iterator[WordGroup]:
 
 def find_terms(text: str, wanted: set[str], languages: Iterable[str]) -> Iterator[tuple[str, int, int]]:
     """Yield each occurrence of a wanted term, with its start and end."""
+    # No term holds a space, and most of what stands between two has been seen before.
+    pieces = text.split(" ")
+    lengths_before = [0, *accumulate(map(len, pieces))]
     for language in languages:
-        at = 0
-        # No term holds a space, and most of what stands between two has been seen before.
-        for piece in text.split(" "):
-            parse = _cached_terms_with_spans if len(piece) <= _MAX_CACHED_LENGTH else _terms_with_spans
-            terms, spans = parse(piece, language)
-            if not wanted.isdisjoint(terms):
-                found = zip(terms, spans, strict=True)
-                yield from ((term, at + start, at + end) for term, (start, end) in found if term in wanted)
-            at += len(piece) + 1
+        parsed = list(map(_parsed_pieces(language).__getitem__, pieces))
+        is_unwanted = map(wanted.isdisjoint, map(itemgetter(0), parsed))
+        for number in compress(count(), map(not_, is_unwanted)):
+            at = lengths_before[number] + number
+            for term, (start, end) in zip(*parsed[number], strict=True):
+                if term in wanted:
+                    yield term, at + start, at + end
 
 
 def is_unspaced_script(character: str) -> bool:
@@ -125,7 +132,7 @@ def form_checksum(form: str) -> int:
     return zlib.crc32(form.encode()) & 0xFF
 
 
-def _terms_with_spans(piece: str, language: str) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:
+def _terms_with_spans(piece: str, language: str) -> _TermsWithSpans:
     terms: list[str] = []
     spans: list[tuple[int, int]] = []
     for match in _GROUP.finditer(piece):
@@ -136,7 +143,22 @@ def _terms_with_spans(piece: str, language: str) -> tuple[tuple[str, ...], tuple
     return tuple(terms), tuple(spans)
 
 
-_cached_terms_with_spans = lru_cache(maxsize=30_000)(_terms_with_spans)
+class _ParsedPieces(dict[str, _TermsWithSpans]):
+    """A cache that `map` can read without running any Python, which makes snippets twice as quick."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, piece: str) -> _TermsWithSpans:
+        parsed = _terms_with_spans(piece, self._language)
+        if len(self) >= _CACHED_PIECES:
+            self.clear()
+        if len(piece) <= _MAX_CACHED_LENGTH:
+            self[piece] = parsed
+        return parsed
+
+
+_parsed_pieces = cache(_ParsedPieces)
 
 
 @lru_cache(maxsize=20_000)

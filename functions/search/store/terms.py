@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from functions.search.postings import Occurrences, PassageLayout
+import numpy as np
+
+from functions.search.postings import HeaviestPostings, Occurrences, PassageLayout
 from functions.search.store.literals import int_array_literal
 from functions.search.store.search_filter import SearchFilter
 from shared.db import Db
@@ -64,40 +66,40 @@ def terms_with_prefix(db: Db, prefix: str, within: SearchFilter) -> list[str]:
     return db.column(sql, prefix=prefix, end=prefix + "\U0010ffff", **within.params())
 
 
-def top_candidates(
-    db: Db, rarities: Mapping[str, float], depths: Mapping[str, int], within: SearchFilter, limit: int
-) -> tuple[list[int], int]:
-    """Return the items most worth scoring, and how many were considered.
-
-    Each term supplies its heaviest postings, up to its depth.
-    """
-    [row] = db.rows(
-        f"""WITH summed AS (
-                SELECT item, sum(rarity * weight) AS score
-                FROM unnest(%(terms)s::text[], %(rarities)s::real[], %(depths)s::integer[])
-                    AS asked (wanted, rarity, depth), LATERAL (
-                    SELECT item, weight FROM search_postings WHERE term = wanted AND {within.sql_condition(db)}
-                    ORDER BY weight DESC, item LIMIT depth
-                ) AS heaviest GROUP BY item)
-            SELECT ARRAY(SELECT item FROM summed ORDER BY score DESC, item LIMIT %(limit)s) AS items,
-                   (SELECT count(*) FROM summed) AS total""",
-        terms=list(rarities),
-        rarities=list(rarities.values()),
-        depths=int_array_literal(depths[term] for term in rarities),
-        limit=limit,
+def heaviest_postings(db: Db, depths: Mapping[str, int], within: SearchFilter) -> dict[str, HeaviestPostings]:
+    """Return each term's heaviest postings, up to its depth. A term that no allowed item holds is left out."""
+    rows = db.rows(
+        f"""SELECT wanted, items, weights, count < depth AS is_complete
+            FROM unnest(%(terms)s::text[], %(depths)s::integer[]) AS asked (wanted, depth), LATERAL (
+                SELECT count(*), string_agg(int4send(item), '') AS items, string_agg(float4send(weight), '') AS weights
+                FROM (SELECT item, weight FROM search_postings WHERE term = wanted AND {within.sql_condition(db)}
+                      ORDER BY weight DESC, item LIMIT depth) AS heaviest
+            ) AS packed WHERE count > 0""",
+        terms=list(depths),
+        depths=int_array_literal(depths.values()),
         **within.params(),
     )
-    return row["items"], row["total"]
+    return {
+        row["wanted"]: HeaviestPostings(
+            np.frombuffer(row["items"], ">i4"), np.frombuffer(row["weights"], ">f4"), row["is_complete"]
+        )
+        for row in rows
+    }
 
 
 def items_matching_all(
-    db: Db, clauses: Sequence[Collection[str]], within: SearchFilter, limit: int
+    db: Db,
+    clauses: Sequence[Collection[str]],
+    within: SearchFilter,
+    among: Collection[int] | None,
+    limit: int,
 ) -> list[int]:
     """Return the items with some term of every clause. The first clause should be the rarest."""
     found = db.column(
         f"""SELECT item FROM unnest(%(first)s::text[]) AS wanted, LATERAL (
                 SELECT item FROM search_postings AS p
-                WHERE term = wanted AND {within.sql_condition(db)} AND NOT EXISTS (
+                WHERE term = wanted AND {within.sql_condition(db)}
+                  AND (%(among)s::integer[] IS NULL OR item = ANY(%(among)s::integer[])) AND NOT EXISTS (
                     SELECT FROM unnest(%(others)s::text[]) AS clause WHERE (
                         SELECT true FROM search_postings AS o
                         WHERE o.item = p.item AND o.term = ANY(string_to_array(clause, ' ')) LIMIT 1) IS NULL)
@@ -105,6 +107,7 @@ def items_matching_all(
             ) AS holding LIMIT %(limit)s""",
         first=sorted(clauses[0]),
         others=[" ".join(clause) for clause in clauses[1:]],
+        among=None if among is None else int_array_literal(among),
         limit=limit,
         **within.params(),
     )

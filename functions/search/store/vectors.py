@@ -56,10 +56,6 @@ def nearest_passages(
     db: Db, model: str, vector: Sequence[float], within: SearchFilter, without: Collection[int], limit: int
 ) -> list[tuple[int, float]]:
     """Return the item and cosine of the nearest passages, from the approximate index."""
-    sql = """SELECT set_config('hnsw.ef_search', %(breadth)s, true),
-                    set_config('hnsw.iterative_scan', 'relaxed_order', true),
-                    set_config('hnsw.scan_mem_multiplier', '8', true)"""
-    db.execute(sql, breadth=str(min(limit, 1000)))
     width = len(vector)
     rows = db.rows(
         f"""SELECT item, embedding::halfvec({width}) <#> %(vector)s::halfvec({width}) AS distance

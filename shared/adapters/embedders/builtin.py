@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,7 @@ class BuiltinEmbedder:
     def embed_query(self, text: str) -> list[float]:
         self._needed_since = self._needed_since or time.monotonic()
         wait_s = max(0, self._needed_since + _QUERY_SECONDS - time.monotonic())
-        return _embed_text(self._wait_for_model(wait_s), text)
+        return list(_embed_recent_query(self._wait_for_model(wait_s), text))
 
     def _wait_for_model(self, wait_s: float) -> "TextEmbedding":
         with self._lock:
@@ -74,6 +74,10 @@ class BuiltinEmbedder:
 def _embed_text(model: "TextEmbedding", text: str) -> list[float]:
     [vector] = model.embed([text])
     return list(vector.tolist())
+
+
+# The next page of hits, or another filter, asks for the same text again.
+_embed_recent_query = lru_cache(maxsize=32)(_embed_text)
 
 
 def _open_builtin_model(folder: Path) -> "TextEmbedding":
