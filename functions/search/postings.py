@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -74,10 +74,11 @@ class Occurrences:
     checks: NDArray[np.uint8]
 
     @classmethod
-    def unpack(cls, items: list[int], sizes: list[int], packed: bytes) -> "Occurrences":
-        """Unpack the concatenated postings of several items."""
+    def unpack(cls, items: NDArray[np.int64], packed: bytes) -> "Occurrences":
+        """Unpack the concatenated postings of several items, given their keys and the size of each one's."""
+        keys, sizes = items
         found = np.frombuffer(packed, _PACKED)
-        owners = np.repeat(np.array(items, np.int64), np.array(sizes) // _PACKED.itemsize)
+        owners = keys.repeat(sizes // _PACKED.itemsize)
         return cls((owners << ITEM_SHIFT) + found["number"], found["check"])
 
 
@@ -94,16 +95,14 @@ class HeaviestPostings:
 class PassageLayout:
     """The passages of some items, numbered straight through in the order of the items' keys."""
 
-    def __init__(self, items: Mapping[int, tuple[int, bytes]]) -> None:
-        """Build the layout from each item's word count and packed passage starts."""
-        self.keys = np.array(sorted(items), np.int64)
-        ordered = [items[key] for key in self.keys.tolist()]
-        self.words = np.array([count for count, _ in ordered])
-        counts = np.array([len(starts) // 4 for _, starts in ordered])
-        starts = np.frombuffer(b"".join(starts for _, starts in ordered), "<u4").astype(np.int64)
+    def __init__(self, items: NDArray[np.int64], packed_starts: bytes) -> None:
+        """Take the items' keys, the size of each one's packed starts, and their word counts."""
+        self.keys, sizes, self.words = items
+        counts = sizes // 4
+        starts = np.frombuffer(packed_starts, "<u4").astype(np.int64)
         self.bounds = np.concatenate([[0], np.cumsum(counts)])
         self.owners = np.repeat(np.arange(len(counts)), counts)
-        ends = np.roll(starts, -1)
+        ends = np.append(starts[1:], 0)
         ends[self.bounds[1:] - 1] = self.words
         self.lengths = ends - starts
         self._starts = (self.keys[self.owners] << ITEM_SHIFT) + starts

@@ -1,8 +1,11 @@
 """The text half of a search: BM25 over any of the words, and phrase matching."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +29,7 @@ _PHRASE_TOO_COMMON = (
 _NO_PLACES: Places = np.empty(0, np.int64)
 
 
-@dataclass(frozen=True)
-class TextMatch:
+class TextMatch(NamedTuple):
     score: float
     passages: bm25.Scores
     """A score for each passage."""
@@ -48,10 +50,10 @@ class TextSearch:
         self._db = db
         self.within = within
         """Narrowed to the items that hold every quoted phrase."""
-        languages = sorted({words.search_language(), *terms.indexed_languages(db)})
+        indexed_languages, self._items, self._mean_words = terms.summarise_index(db)
+        languages = sorted({words.search_language(), *indexed_languages})
         complete = partial(spelling.completions, db, within=within) if prefix else None
         self.query = query.parse_query(text, languages, complete)
-        self._items, self._mean_words = terms.item_count_and_mean_length(db)
         self._counts = terms.item_counts(db, set().union(*self.query.clauses))
         self._occurring: set[str] = set()
         """The terms that some allowed item is known to hold."""
@@ -80,21 +82,23 @@ class TextSearch:
 
     def score_items(self, keys: Collection[int]) -> dict[int, TextMatch]:
         """Score these items, leaving out those that do not match."""
-        if not keys or (layout := terms.load_layout(self._db, keys)) is None:
+        if not keys or not (loaded := terms.load_positions(self._db, set().union(*self.query.clauses), keys)):
             return {}
-        present = layout.keys.tolist()
-        found = terms.load_occurrences(self._db, set().union(*self.query.clauses), present)
-        occurring = [it for it in self.query.clauses if not it.isdisjoint(self._occurring | found.keys())]
+        layout, found = loaded
+        self._occurring.update(found)
+        occurring = [it for it in self.query.clauses if not it.isdisjoint(self._occurring)]
         if not occurring:
             return {}
         clauses = [(self._rarity(clause), _clause_places(found, clause)) for clause in occurring]
         scores, passages = bm25.score_items_and_passages(clauses, layout, self._mean_words)
-        cited = np.zeros(len(passages), bool)
-        cited[layout.passage_indexes(self._phrase_starts(found, layout))] = True
-        bounds = layout.bounds.tolist()
+        cited = defaultdict(list)
+        for passage in sorted(set(layout.passage_indexes(self._phrase_starts(found, layout)).tolist())):
+            owner = layout.owners[passage]
+            cited[owner].append(int(passage - layout.bounds[owner]))
+        rows = zip(layout.keys.tolist(), scores.tolist(), pairwise(layout.bounds.tolist()), strict=True)
         return {
-            key: TextMatch(score, passages[start:end], cited[start:end].nonzero()[0].tolist())
-            for key, score, start, end in zip(present, scores.tolist(), bounds, bounds[1:], strict=False)
+            key: TextMatch(score, passages[start:end], cited[number])
+            for number, (key, score, (start, end)) in enumerate(rows)
             if score > 0
         }
 
@@ -125,9 +129,9 @@ class TextSearch:
         clauses = sorted({word.terms for word in phrase}, key=self._count_items)
         is_possible = self._count_items(clauses[0]) > 0 and among != set()
         keys = terms.items_matching_all(self._db, clauses, self.within, among, limit) if is_possible else []
-        if not keys:
+        if not keys or not (loaded := terms.load_positions(self._db, set().union(*clauses), keys)):
             return _NO_PLACES, True
-        found = terms.load_occurrences(self._db, set().union(*clauses), keys)
+        _, found = loaded
         starts = (_word_places(found, word) - number for number, word in enumerate(phrase))
         return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), starts), len(keys) < limit
 

@@ -1,8 +1,10 @@
 """Reads the postings."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from functions.search.postings import HeaviestPostings, Occurrences, PassageLayout
 from functions.search.store.literals import int_array_literal
@@ -12,25 +14,29 @@ from shared.db import Db
 _COMPLETIONS = 50
 
 
-def indexed_languages(db: Db) -> list[str]:
-    """List the languages in the index. There is more than one while it is being rebuilt."""
-    sql = """WITH RECURSIVE used (language) AS (
-                 SELECT min(language) FROM search_items
-                 UNION ALL
-                 SELECT (SELECT min(i.language) FROM search_items AS i WHERE i.language > used.language)
-                 FROM used WHERE language IS NOT NULL)
-             SELECT language FROM used WHERE language IS NOT NULL"""
-    return db.column(sql)
+class IndexSummary(NamedTuple):
+    languages: list[str]
+    """There is more than one while the index is being rebuilt."""
+    items: int
+    mean_words: float
+    """A book counts as a long article."""
 
 
-def item_count_and_mean_length(db: Db) -> tuple[int, float]:
-    """Return the number of items, and their mean length in words. A book counts as a long article."""
-    sql = "SELECT count(*), coalesce(avg(least(words, 10000)), 0)::float AS words FROM search_items"
-    [sample] = db.rows(f"{sql} WHERE key %% 32 = 0")
+def summarise_index(db: Db) -> IndexSummary:
+    size = "count(*), coalesce(avg(least(words, 10000)), 0)::float AS words FROM search_items"
+    [sample] = db.rows(
+        f"""WITH RECURSIVE used (language) AS (
+                SELECT min(language) FROM search_items
+                UNION ALL
+                SELECT (SELECT min(i.language) FROM search_items AS i WHERE i.language > used.language)
+                FROM used WHERE language IS NOT NULL)
+            SELECT ARRAY(SELECT language FROM used WHERE language IS NOT NULL) AS languages, {size}
+            WHERE key %% 32 = 0"""
+    )
     if sample["count"] >= 256:
-        return sample["count"] * 32, sample["words"]
-    [exact] = db.rows(sql)
-    return exact["count"], exact["words"]
+        return IndexSummary(sample["languages"], sample["count"] * 32, sample["words"])
+    [exact] = db.rows(f"SELECT {size}")
+    return IndexSummary(sample["languages"], exact["count"], exact["words"])
 
 
 def item_counts(db: Db, terms: Collection[str]) -> dict[str, int]:
@@ -114,17 +120,29 @@ def items_matching_all(
     return list(dict.fromkeys(found))
 
 
-def load_occurrences(db: Db, terms: Collection[str], keys: Collection[int]) -> dict[str, Occurrences]:
-    sql = """SELECT term, array_agg(item) AS items, array_agg(length(places)) AS sizes,
-                    string_agg(places, '') AS packed
-             FROM unnest(%(keys)s::integer[]) AS key, LATERAL (
-                 SELECT * FROM search_postings WHERE item = key AND term = ANY(%(terms)s::text[]) OFFSET 0
-             ) AS postings GROUP BY term"""
-    rows = db.rows(sql, terms=list(terms), keys=int_array_literal(keys))
-    return {row.pop("term"): Occurrences.unpack(**row) for row in rows}
+def load_positions(
+    db: Db, terms: Collection[str], keys: Collection[int]
+) -> tuple[PassageLayout, dict[str, Occurrences]] | None:
+    """Return where these items' passages start and where the terms stand in them, or None if no item exists."""
+    # The first row is the layout. Packed numbers are several times quicker to send and to read than arrays.
+    [layout, *postings] = db.rows(
+        """SELECT NULL AS term, string_agg(int4send(key) || int4send(length(starts)) || int4send(words), '') AS items,
+                  string_agg(starts, '') AS packed
+           FROM (SELECT * FROM search_items WHERE key = ANY(%(keys)s::integer[]) ORDER BY key) AS items
+           UNION ALL
+           SELECT term, string_agg(int4send(item) || int4send(length(places)), ''), string_agg(places, '')
+           FROM unnest(%(keys)s::integer[]) AS key, LATERAL (
+               SELECT * FROM search_postings WHERE item = key AND term = ANY(%(terms)s::text[]) OFFSET 0
+           ) AS postings GROUP BY term
+           ORDER BY term NULLS FIRST""",
+        terms=list(terms),
+        keys=int_array_literal(keys),
+    )
+    if not layout["items"]:
+        return None
+    found = {row["term"]: Occurrences.unpack(_columns(row["items"], 2), row["packed"]) for row in postings}
+    return PassageLayout(_columns(layout["items"], 3), layout["packed"]), found
 
 
-def load_layout(db: Db, keys: Collection[int]) -> PassageLayout | None:
-    sql = "SELECT key, words, starts FROM search_items WHERE key = ANY(%(keys)s::integer[])"
-    rows = db.rows(sql, keys=int_array_literal(keys))
-    return PassageLayout({row["key"]: (row["words"], row["starts"]) for row in rows}) if rows else None
+def _columns(packed: bytes, width: int) -> NDArray[np.int64]:
+    return np.frombuffer(packed, ">i4").astype(np.int64).reshape(-1, width).T
