@@ -56,11 +56,14 @@ def find_repeated(push: Push, history: Sequence[ReceivedPush]) -> ReceivedPush |
 
 def is_outdated(push: Push, history: Sequence[ReceivedPush]) -> bool:
     """Report whether the branch has moved on since this push, whose delivery was late or had been missed."""
-    if not history or _follows(push, history[0]):
+    if not history:
         return False
-    if push.pushed_at and history[0].pushed_at and push.pushed_at < history[0].pushed_at:
-        return True
-    return any(push.after == known.before or push.before == known.after for known in history)
+    is_older = bool(push.pushed_at and history[0].pushed_at and push.pushed_at < history[0].pushed_at)
+    was_left = any(push.after == known.before for known in history)
+    if _follows(push, history[0]):
+        # The time alone could be that of a clock that was set back.
+        return is_older and was_left
+    return is_older or was_left or any(push.before == known.after for known in history)
 
 
 def judge_ci(checks: Sequence[CiCheck], required: Sequence[str]) -> CiVerdict:

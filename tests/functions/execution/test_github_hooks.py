@@ -155,8 +155,15 @@ def test_a_later_push_waits_for_a_deploy_that_is_running(lab, deliver, look):
         ([pushed(C, D, second=9)], pushed(A, B)),
         ([pushed(NONE, A), pushed(C, D)], pushed(A, B)),
         ([pushed(A, B), pushed(B, A, second=1)], pushed(A, B)),
+        ([pushed(B, A, second=1)], pushed(A, B)),
     ],
-    ids=["in the same second", "after a gap", "after a gap in the same second", "after a forced push back"],
+    ids=[
+        "in the same second",
+        "after a gap",
+        "after a gap in the same second",
+        "again after a forced push back",
+        "only after a forced push back",
+    ],
 )
 def test_an_old_push_that_arrives_late_is_not_deployed(owner, deliver, arrived, late):
     assert {ok(deliver(push))["result"] for push in arrived} == {"submitted"}
