@@ -54,7 +54,7 @@ def _use_web_app_and_mcp(runtime: Runtime) -> None:
         web.post("/login", data={"token": runtime.token})
         for path in ("/today", "/search?q=scrub", "/resources"):
             web.get(path).raise_for_status()
-    agent = create(runtime.owner, "agents", name="Reader")
+    agent = items(runtime.owner, "agents")[0]
     token = create(runtime.owner, f"agents/{agent['id']}/tokens")["token"]
     assert mcp.call(runtime, token, "void.search", query="scrub")["items"]
 
