@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import anyio
+
 from shared.domain.models import one_line
 from shared.errors import VoidError
 from shared.settings import settings
@@ -169,14 +171,14 @@ async def _read_events(process: asyncio.subprocess.Process) -> AsyncGenerator[Js
 
 async def _stop_program(process: asyncio.subprocess.Process) -> None:
     """Ask first, since the program may be saving a renewed login."""
-    try:
-        with suppress(ProcessLookupError):
-            process.terminate()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(process.communicate(), _STOP_S)
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
+    # The MCP client's task group would otherwise cancel each wait of a turn that is stopped.
+    with anyio.CancelScope(shield=True):
+        for stop in (process.terminate, process.kill):
+            with suppress(ProcessLookupError):
+                stop()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.communicate(), _STOP_S)
+                return
 
 
 def _raise_for_event(event: Json, resets_at: int | None, *, has_mcp: bool) -> None:

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import shlex
+import signal
 import sys
 import time
 import urllib.request
@@ -41,6 +42,10 @@ class ClaudeStandIn:
     @staticmethod
     def crash(text):
         return {"crash": text}
+
+    @property
+    def ended_in_order(self):
+        return (self._folder / "ended-in-order").exists()
 
     @property
     def runs(self):
@@ -149,6 +154,12 @@ def _say(parts, message_id, last_url):
 
 
 def _run(folder, arguments):
+    def save_login_and_exit(*_):
+        time.sleep(0.05)
+        (folder / "ended-in-order").touch()
+        sys.exit(143)
+
+    signal.signal(signal.SIGTERM, save_login_and_exit)
     options, number = _parse_options(arguments), len(list(folder.glob("run-*")))
     config = Path(options.mcp_config[0])
     servers = json.loads(config.read_text())["mcpServers"]

@@ -128,7 +128,9 @@ class KumaTables:
     def _monitor_tags(self, monitor_id: int) -> Iterator[str]:
         names = {str(tag.get("id")): tag.get("name") for tag in self._tables.get("tag", [])}
         for row in self._tables.get("monitor_tag", []):
-            if row.get("monitor_id") in (monitor_id, str(monitor_id)) and (name := names.get(str(row.get("tag_id")))):
+            if row.get("monitor_id") in (monitor_id, str(monitor_id)) and (
+                name := names.get(str(row.get("tag_id")))
+            ):
                 yield f"{name}:{row['value']}" if row.get("value") else str(name)
 
 

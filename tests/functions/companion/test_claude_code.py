@@ -130,7 +130,7 @@ def test_stopping_keeps_the_streamed_text_and_ends_the_program(chat, claude):
         chat.do("stop")
         turn = working.result()
     assert (turn["status"], turn["answer"]) == ("stopped", "The pool is")
-    assert not psutil.pid_exists(claude.runs[0]["pid"])
+    assert claude.ended_in_order and not psutil.pid_exists(claude.runs[0]["pid"])
 
 
 def test_the_time_limit_ends_the_program(chat, claude, monkeypatch):
