@@ -200,6 +200,8 @@ class _Dispatcher:
     def _poll_queue(self, db: Db, function: Function) -> None:
         """Start the jobs that are due, and set the time of the next poll."""
         self._polled_at[function.queue] = time.monotonic()
+        # A waiting job goes first, since somebody may be watching it.
+        self._start_delivery(db, function)
         waits: list[float | None] = [_POLL_S]
         with _best_effort_transaction(db):
             # On standby, ticks and alarms stay due, and each becomes one job when Void takes over.

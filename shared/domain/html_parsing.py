@@ -10,10 +10,9 @@ from lxml.html import HtmlElement, HTMLParser, document_fromstring
 from shared.domain.models import one_line
 
 # Control characters, plain or as references: lxml parses them but will not store them again.
-_NOT_XML = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-    r"|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?"
-    r"|(?i:&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?)"
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_REFERENCE = re.compile(
+    r"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|(?i:x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f])));?"
 )
 # Gives a body even to a document that is empty, or is one comment that never ends.
 _END = "<!-- --><p>"
@@ -26,8 +25,9 @@ _KEPT_LEVELS = 60
 
 def parse_html(html: str) -> HtmlElement:
     """Parse a document. It always has a head and a body."""
+    html = _CONTROL_REFERENCE.sub("", _CONTROL_CHARACTER.sub("", html))
     # Browsers carry on past an early closing tag.
-    data = (re.sub(r"(?i)</(body|html)\s*>", "", _NOT_XML.sub("", html)) + _END).encode(errors="replace")
+    data = (re.sub(r"</(?i:body|html)\s*>", "", html) + _END).encode(errors="replace")
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     page = document_fromstring(data, parser, ensure_head_body=True)
     if is_deeply_nested(page):

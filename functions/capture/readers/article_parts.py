@@ -1,6 +1,7 @@
 """Finds the parts of an article that trafilatura would leave out."""
 
 import re
+from collections import Counter
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -40,6 +41,9 @@ def keep_link_lists(page: HtmlElement) -> None:
 
 def join_split_story(page: HtmlElement, prose: str) -> bool:
     """Move a story's other containers into the one that `prose` came from. Report whether there were any."""
+    marks = Counter(mark for each in page.body.iter("div", "section") for mark in _story_marks(each))
+    if max(marks.values(), default=0) < 2:
+        return False
     known = set(word_trigrams(prose))
     kept = [each for each in _paragraphs(page.body) if _is_in(each, known)]
     if not kept:
@@ -99,7 +103,7 @@ def _parts_of_story(page: HtmlElement, container: HtmlElement) -> list[HtmlEleme
 
 def _story_marks(element: HtmlElement) -> set[str]:
     names = [*element.get("class", "").split(), element.get("itemprop", ""), element.get("id", "")]
-    return {name for name in names if _STORY_CLASS.search(name)}
+    return set(filter(_STORY_CLASS.search, names))
 
 
 def _story_around(element: HtmlElement) -> HtmlElement | None:

@@ -35,10 +35,9 @@ def is_cookie_wall(page: HtmlElement, text: str, redirected_to: str | None) -> b
     if len(text) > _MAX_TEXT:
         return False
     is_on_subject = bool(_SUBJECT.search(text))
-    controls = page.xpath("//button | //a | //input[@type='submit' or @type='button']")
-    asks = any(
+    asks = is_on_subject and any(
         _ACCEPT.match(each.get("value", "") if each.tag == "input" else each.text_content())
-        for each in controls
+        for each in page.xpath("//button | //a | //input[@type='submit' or @type='button']")
     )
     is_article = bool(page.xpath("//article"))
     address = urlsplit(redirected_to or "")
@@ -46,10 +45,4 @@ def is_cookie_wall(page: HtmlElement, text: str, redirected_to: str | None) -> b
         # A wall that a script draws has next to no text.
         return (is_on_subject and (asks or not is_article)) or (len(text) < 250 and not is_article)
     headings = (tab_title(page), page.xpath("normalize-space(//h1)"))
-    return (
-        asks
-        and is_on_subject
-        and not is_article
-        and len(text) < _SHORT_TEXT
-        and any(map(_TITLE.match, headings))
-    )
+    return asks and not is_article and len(text) < _SHORT_TEXT and any(map(_TITLE.match, headings))

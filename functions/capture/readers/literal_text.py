@@ -18,7 +18,7 @@ _BLOCKS = {"p", "div", "li", "dt", "dd", "td", "th", "blockquote", "h1", "h2", "
 def protect_literal_text(region: HtmlElement) -> None:
     """Mark as code each word that Markdown would change, such as `/etc/__init__`."""
     paragraphs: dict[HtmlElement, list[tuple[HtmlElement, bool, str]]] = {}
-    for text in region.xpath(f".//text()[not({_CODE})]"):
+    for text in region.xpath(f".//text()[translate(., '*\\_~[]', '') != .][not({_CODE})]"):
         if _MARKUP.search(text):
             element = text.getparent()
             around = (*([] if text.is_tail else [element]), *element.iterancestors())

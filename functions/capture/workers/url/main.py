@@ -1,4 +1,5 @@
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import functions_framework
@@ -6,9 +7,11 @@ from cloudevents.http.event import CloudEvent
 
 from functions.capture import files
 from functions.capture.browser.fallback import render_if_needed
+from functions.capture.formats import detect_media_type, format_of
 from functions.capture.limits import PAGE_BYTES, UPLOAD_BYTES
-from functions.capture.models import LaterPage, RecordDownload, RefJob, RefWorkState
+from functions.capture.models import LaterPage, RecordDownload, RefJob, RefWorkState, StoredFile
 from functions.capture.operations.results import record_download, record_player
+from functions.capture.readers.extraction import Extraction
 from functions.capture.recordings import sites
 from functions.capture.recordings.models import RecordPlayer
 from functions.capture.recordings.players import is_stream_manifest
@@ -17,7 +20,7 @@ from functions.capture.workers.reading import read_html
 from functions.capture.workers.url.later_pages import add_later_pages
 from shared import jobs
 from shared.adapters.blobs import scratch_folder
-from shared.adapters.fetch import fetch
+from shared.adapters.fetch import FetchResult, fetch
 
 _HEAD_BYTES = 4096
 
@@ -42,12 +45,9 @@ def _download_url(job: jobs.Job[RefJob], work: RefWorkState) -> None:
             if sites.is_recording_url(fetched.url) or is_stream_manifest(body.read(_HEAD_BYTES)):
                 _hand_to_ytdlp(job, fetched.url)
                 return
-        file, text, is_player = files.store_file(path, fetched.filename, fetched.content_type), None, False
-        later: list[LaterPage] = []
-        if file.format == "html":
-            page = read_html(
-                path.read_bytes(), fetched.url, fetched.content_type, redirected=fetched.url != url
-            )
+        file, page = _store_and_read(path, fetched, redirected=fetched.url != url)
+        text, is_player, later = None, False, list[LaterPage]()
+        if page:
             if rendered := render_if_needed(path, fetched, page):
                 fetched, page = rendered
                 file = files.store_file(path, None, fetched.content_type)
@@ -60,6 +60,21 @@ def _download_url(job: jobs.Job[RefJob], work: RefWorkState) -> None:
         _hand_to_ytdlp(job, fetched.url, download)
     else:
         jobs.finish(job, record_download, download)
+
+
+def _store_and_read(
+    path: Path, fetched: FetchResult, *, redirected: bool
+) -> tuple[StoredFile, Extraction | None]:
+    """Store a download. If it is a web page, read it meanwhile, since storing mostly waits for the disk."""
+    is_page = format_of(detect_media_type(path, fetched.content_type)).kind == "html"
+    with ThreadPoolExecutor(1) as thread:
+        storing = thread.submit(files.store_file, path, fetched.filename, fetched.content_type)
+        page = (
+            read_html(path.read_bytes(), fetched.url, fetched.content_type, redirected=redirected)
+            if is_page
+            else None
+        )
+        return storing.result(), page
 
 
 def _hand_to_ytdlp(job: jobs.Job[RefJob], url: str, page: RecordDownload | None = None) -> None:
