@@ -1,5 +1,6 @@
 """Finds the references that pages show as pictures. Those must last as long as their pages."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from shared.db import Db
@@ -24,9 +25,40 @@ class ShowingPage(Output):
     """None if the actor cannot see the page."""
 
 
+ShownPictures = dict[UUID, ShowingPage]
+
+
+class OwningPage(Output):
+    ref_id: UUID
+    id: UUID
+    title: str
+
+
 def find_page_showing(db: Db, ref_id: UUID) -> ShowingPage | None:
     sql = f"SELECT * FROM ({_SHOWN}) shown WHERE ref_id = %(id)s AND NOT is_trashed ORDER BY title LIMIT 1"
     return db.first(ShowingPage, sql, id=ref_id)
+
+
+def find_all_shown(db: Db) -> ShownPictures:
+    """Return a page for each picture that is shown."""
+    sql = f"SELECT DISTINCT ON (ref_id) * FROM ({_SHOWN}) shown WHERE NOT is_trashed ORDER BY ref_id, title"
+    return {it.ref_id: it for it in db.all(ShowingPage, sql)}
+
+
+def list_owning_pages(db: Db, ref_ids: Sequence[UUID]) -> list[OwningPage]:
+    """List a visible page for each of these files that is not in the reading list, if one attaches or names it."""
+    sql = """WITH files AS (SELECT id FROM refs WHERE id = ANY(%(ids)s) AND reading_state IS NULL),
+             owned AS (
+                 SELECT to_id::text AS ref_id, from_id AS page_id FROM links
+                 WHERE to_id IN (SELECT id FROM files) AND relation = 'attachment' AND deleted_at IS NULL
+                 UNION
+                 SELECT address[1], id FROM pages, regexp_matches(body_md, '/refs/([0-9a-f-]{36})', 'g') AS address
+                 WHERE EXISTS (SELECT FROM files) AND strpos(body_md, '/refs/') > 0)
+             SELECT DISTINCT ON (f.id) f.id AS ref_id, p.id, p.title
+             FROM files f JOIN owned ON ref_id = f.id::text JOIN pages p ON p.id = page_id
+             WHERE p.deleted_at IS NULL AND in_scope(%(scope)s, 'page', p.space_id)
+             ORDER BY f.id, p.created_at"""
+    return db.all(OwningPage, sql, ids=list(ref_ids))
 
 
 def list_shown_from_space(db: Db, space_id: UUID) -> list[ShowingPage]:

@@ -27,6 +27,7 @@ from shared.model_settings import model_settings
 
 _TIME_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 _IRREGULAR_PAST_TENSES = {
+    "ask": "asked for",
     "awaiting_approval": "asked for",
     "cancel": "cancelled",
     "conflict": "found a conflict in",
@@ -101,7 +102,7 @@ _environment = Environment(
 )
 _environment.filters |= {
     "ago": _render_relative_time,
-    "cause": remove_error_codes,
+    "cause": lambda error: remove_error_codes(error or ""),
     "counted": format_count,
     "day": _format_day,
     "diff_lines": diffs.parse_diff_lines,

@@ -7,6 +7,7 @@ from functions.capture.highlights.saving import move_highlights, sync_highlights
 from functions.capture.models import Ref
 from functions.capture.pictures.searchable import picture_sections
 from functions.capture.queues import SUMMARISE, enqueue_fetch, enqueue_read
+from functions.capture.shown_pictures import ShownPictures
 from functions.search import indexing
 from functions.search.models import Section
 from functions.workspace.operations import items, links
@@ -104,13 +105,14 @@ def delete_ref(ctx: Context, args: ById) -> Ref:
     return save_ref(ctx, before, before.with_changes(deleted_at=ctx.now))
 
 
-def save_ref(ctx: Context, before: Ref, after: Ref) -> Ref:
+def save_ref(ctx: Context, before: Ref, after: Ref, shown: ShownPictures | None = None) -> Ref:
+    """Save a reference. Pass `shown` when trashing many, so that the pages are not read again for each."""
     if after == before:
         return after
     if before.merged_into:
         return _undo_merge(ctx, before, after)
     if after.deleted_at and not before.deleted_at:
-        _refuse_if_shown(ctx, after)
+        _refuse_if_shown(ctx, after, shown)
     after = after.with_changes(updated_at=ctx.now)
     after = after.with_changes(title=store.update(ctx.db, after))
     items.sync_tags_index_and_audit(ctx, before, after, names=search_names(after))
@@ -166,10 +168,10 @@ def _undo_merge(ctx: Context, before: Ref, after: Ref) -> Ref:
     return after
 
 
-def _refuse_if_shown(ctx: Context, ref: Ref) -> None:
-    if (ref.media_type or "").startswith("image/") and (
-        page := shown_pictures.find_page_showing(ctx.db, ref.id)
-    ):
+def _refuse_if_shown(ctx: Context, ref: Ref, shown: ShownPictures | None) -> None:
+    if not (ref.media_type or "").startswith("image/"):
+        return
+    if page := shown_pictures.find_page_showing(ctx.db, ref.id) if shown is None else shown.get(ref.id):
         where = f"The page “{page.title}”" if page.title else "A page"
         message = f"{where} shows “{ref.title}”. Take the picture out of the page, or delete the page first."
         raise Conflict(message, code="shown_in_page")

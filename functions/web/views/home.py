@@ -34,7 +34,8 @@ def checklist_progress(visit: Visit) -> ChecklistProgress | None:
     if visit.actor.is_agent or visit.request.cookies.get(_CHECKLIST_HIDDEN):
         return None
     done = [visit.count(list_spaces) > 1]
-    done += [visit.count(listing) > 0 for listing in (list_projects, list_refs, list_titles)]
+    counts = (visit.count(list_projects), visit.count(list_refs, reading_list=True), visit.count(list_titles))
+    done += [count > 0 for count in counts]
     # The built-in companions do not count as agents that the owner connected.
     done.append(any(it.last_seen_at or not it.provider for it in visit.list_all(list_agents)))
     return None if all(done) else ChecklistProgress(*done)

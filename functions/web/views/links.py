@@ -6,9 +6,11 @@ from uuid import UUID
 from functions.capture import files
 from functions.capture.models import AttachmentTarget
 from functions.capture.operations.capturing import attach
+from functions.capture.shown_pictures import OwningPage
 from functions.pages.operations.reading import preview_markdown
 from functions.search.operations import search
 from functions.web import forms
+from functions.web.operations import list_owning_pages
 from functions.web.view import MAX_LIMIT, Done, Screen, View, Visit, command_view
 from functions.workspace.operations import links
 from shared.domain.models import Entity
@@ -35,6 +37,13 @@ def linked_items(visit: Visit, entity: Entity) -> list[LinkedItem]:
         else LinkedItem(link.id, link.to_type, link.to_id, link.to_title, link.relation, incoming=False)
         for link in visit.call(links.list_links, entity_id=entity.id, limit=MAX_LIMIT).items
     ]
+
+
+def find_owning_pages(visit: Visit, ref_ids: list[UUID]) -> dict[UUID, OwningPage]:
+    """Return the page that each reference belongs to, for those that are a page's picture or attachment."""
+    if not (ref_ids and visit.may_call(list_owning_pages)):
+        return {}
+    return {it.ref_id: it for it in visit.call(list_owning_pages, ids=ref_ids).items}
 
 
 def render_with_wikilinks(visit: Visit, markdown: str, space_id: UUID) -> str:

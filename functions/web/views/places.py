@@ -65,7 +65,7 @@ def _load_overview_tab(visit: Visit, place: Place) -> dict[str, Any]:
     values = {
         "tasks": visit.call(list_tasks, **place.filters, status=OPEN_TASKS, limit=8),
         "pages": visit.call(list_titles, **glance),
-        "refs": visit.call(list_refs, **glance),
+        "refs": visit.call(list_refs, **glance, reading_list=True),
         "conversations": visit.call(list_conversations, **glance),
     }
     if project := place.project:
@@ -97,16 +97,22 @@ def _load_pages_tab(visit: Visit, place: Place) -> dict[str, Any]:
     return {"pages": pages, "under": under}
 
 
+def _load_refs_tab(visit: Visit, place: Place) -> dict[str, Any]:
+    """Load the references. Files that belong to a page or another item are listed only when asked for."""
+    filters = place.filters | {"reading_list": visit.request.args.get("reading_list") or "true"}
+    return {"refs": visit.query(list_refs, **filters, limit=48), "filters": filters}
+
+
 def _load_journal_tab(visit: Visit, place: Place) -> dict[str, Any]:
     days = visit.query(list_pages, **place.filters, journal=True, limit=14)
     return {"days": days, "html": {day.id: visit.call(render_page, id=day.id).html for day in days.items}}
 
 
-def _list_tab(name: str, label: str, listing: Operation[Any, Any], entity_type: str, **args: Any) -> Tab:
+def _list_tab(name: str, label: str, listing: Operation[Any, Any], entity_type: str) -> Tab:
     """Build a tab that shows one list, which its template gets under the tab's name."""
 
     def load(visit: Visit, place: Place) -> dict[str, Any]:
-        return {name: visit.query(listing, **place.filters, **args)}
+        return {name: visit.query(listing, **place.filters)}
 
     return Tab(name, label, load, entity_type)
 
@@ -115,7 +121,7 @@ TABS = [
     Tab("overview", "Overview", _load_overview_tab),
     Tab("tasks", "Tasks", _load_tasks_tab, "task"),
     Tab("pages", "Pages", _load_pages_tab, "page"),
-    _list_tab("refs", "References", list_refs, "ref", limit=48),
+    Tab("refs", "References", _load_refs_tab, "ref"),
     _list_tab("conversations", "Conversations", list_conversations, "conversation"),
     _list_tab("resources", "Resources", list_resources, "resource"),
     _list_tab("docs", "Source docs", list_docs, "source_doc"),

@@ -21,7 +21,7 @@ from functions.web import snapshots
 from functions.web.addresses import parent_url
 from functions.web.article import render_article
 from functions.web.view import Screen, View, Visit, command_view, trash_view
-from functions.web.views.links import linked_items
+from functions.web.views.links import find_owning_pages, linked_items
 from shared.domain.models import BODY_LENGTH
 from shared.errors import NotFound
 
@@ -96,6 +96,7 @@ def _show_ref(visit: Visit, id: UUID) -> Screen:
         snapshots=visit.query(refs.list_snapshots, id=id),
         highlights=visit.list_all(list_highlights, id=id),
         connections=linked_items(visit, ref),
+        owner=find_owning_pages(visit, [ref.id]).get(ref.id),
     )
 
 

@@ -1,6 +1,8 @@
 from collections.abc import Mapping
 from urllib.parse import urlencode
+from uuid import UUID
 
+from functions.capture.shown_pictures import OwningPage
 from functions.entity_types import CONTENT_TYPES
 from functions.routines.models import SearchAction
 from functions.routines.operations import delete_routine
@@ -9,6 +11,7 @@ from functions.search.filters import format_filter
 from functions.search.models import Hit
 from functions.search.operations import search
 from functions.web.view import Screen, View, Visit, command_view
+from functions.web.views.links import find_owning_pages
 from functions.workspace.operations.tags import list_tags
 from shared.errors import Invalid
 
@@ -39,10 +42,15 @@ def _show_search_results(visit: Visit) -> Screen:
         to_save=_with_filters_typed(typed, args),
         saved=[(it, _saved_search_url(it.action)) for it in saved],
         groups=groups,
+        owners=_find_owners(visit, groups.get("ref", [])),
         tags=tags,
         kinds=_KINDS,
         shown=_RESULT_LIMIT,
     )
+
+
+def _find_owners(visit: Visit, hits: list[Hit]) -> dict[UUID, OwningPage]:
+    return find_owning_pages(visit, [it.id for it in hits if it.type == "ref"])
 
 
 def _with_filters_typed(words: str, filters: Mapping[str, str]) -> str:
@@ -66,7 +74,7 @@ def _most_used_tags(visit: Visit) -> list[str]:
 def _show_quick_results(visit: Visit) -> Screen:
     typed = visit.request.args.get("q", "").strip()
     hits = visit.query(search, prefix=True, limit=7).items if typed and visit.may_call(search) else []
-    return Screen("parts/palette_results.html", typed=typed, hits=hits)
+    return Screen("parts/palette_results.html", typed=typed, hits=hits, owners=_find_owners(visit, hits))
 
 
 VIEWS = [
