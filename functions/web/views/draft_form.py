@@ -17,6 +17,7 @@ from functions.monitoring.operations.checks import get_check
 from functions.monitoring.probes import find_kind
 from functions.pages.operations.reading import get_page
 from functions.web import forms
+from functions.web.operations import list_alike
 from functions.web.view import Visit
 from functions.web.views.fleet import form_values, params
 from functions.web.wording import format_label
@@ -38,7 +39,9 @@ _OWN_FORMS: dict[str, tuple[Operation[Any, Any], str]] = {
 }
 _LONG_TEXTS = ("body_md", "body", "text", "description", "note", "summary")
 _RESOURCE_HANDLES = ("resource", "runs_on", "depends_on")
-_NOT_AMENDED = ("id", "base_revision", "file", "position", "action", "was", "key", "bulk", "params")
+_CHOSEN = ("space", "project", *_RESOURCE_HANDLES)
+_ITEM_HANDLES = ("entity_id", "from_id", "to_id", "parent", "into", "task", "page", "agent", "to")
+_NOT_AMENDED = ("id", "ids", "base_revision", "file", "position", "action", "was", "key", "bulk", "params")
 
 FieldPath = tuple[str | int, ...]
 
@@ -60,7 +63,7 @@ class DraftField:
     @property
     def label(self) -> str:
         name = str(self.path[-1])
-        return {"place": "Filed in", "url": "URL"}.get(name) or format_label(name)
+        return {"place": "Filed in", "url": "URL", "entity_id": "Item"}.get(name) or format_label(name)
 
     @property
     def group(self) -> str:
@@ -145,6 +148,9 @@ class DraftForm:
         name = str(path[-1])
         # The keys of a mapping, such as a resource's attributes, are the user's and mean nothing special.
         is_argument = len(path) == 1 or isinstance(path[-2], int)
+        if is_argument and name in _ITEM_HANDLES and _is_id(value):
+            yield from self._describe_named_item(path, value)
+            return
         is_fixed = name in _NOT_AMENDED or name.endswith(("_id", "_type")) or (name == "kind" and self.params)
         if is_argument and is_fixed:
             return
@@ -156,8 +162,16 @@ class DraftForm:
                 yield from self._describe_value((*path, index), part)
         elif is_argument and (choices := self._list_choices(name, value)):
             yield DraftField(path, "choice", self._find_id(name, value), choices)
-        elif not _holds_id(value):
+        elif not (is_argument and name in _CHOSEN and _is_id(value)):
             yield self._describe_scalar(path, value)
+
+    def _describe_named_item(self, path: FieldPath, item_id: str) -> Iterator[DraftField]:
+        """Offer the other items of its type. An item that has gone to the trash gets no field."""
+        if alike := self._visit.call(list_alike, id=item_id).items:
+            by_title = sorted(alike, key=lambda it: it.title.casefold())
+            yield DraftField(
+                path, "choice", str(alike[0].id), tuple((str(it.id), it.title) for it in by_title)
+            )
 
     def _describe_scalar(self, path: FieldPath, value: Any, is_stored: bool = False) -> DraftField:
         name = str(path[-1])
@@ -196,7 +210,7 @@ class DraftForm:
         return found[0] if len(found) == 1 else ""
 
     def _list_choices(self, name: str, value: Any) -> tuple[tuple[str, str], ...]:
-        if name not in ("space", "project", *_RESOURCE_HANDLES) or not isinstance(value, str):
+        if name not in _CHOSEN or not isinstance(value, str):
             return ()
         return tuple((str(it.id), it.name) for it in self._candidates[name] if self._find_id(name, value))
 
@@ -234,9 +248,8 @@ class DraftForm:
         )
 
 
-def _holds_id(value: Any) -> bool:
-    parts = value if isinstance(value, list) else [value]
-    return any(isinstance(it, str) and UUID_PATTERN.fullmatch(it) for it in parts)
+def _is_id(value: Any) -> bool:
+    return isinstance(value, str) and bool(UUID_PATTERN.fullmatch(value))
 
 
 def _unify_line_ends(text: str) -> str:

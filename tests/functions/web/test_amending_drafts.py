@@ -1,5 +1,7 @@
 """A draft is amended with the fields of the item's own form."""
 
+from uuid import uuid4
+
 from tests.support import filled
 from tests.support.api import change, create, items, ok, read
 
@@ -68,3 +70,23 @@ def test_one_step_of_a_change_set_is_amended(web, owner, agent):
     steps = [{"action": "create", "title": title, "body_md": "Text."} for title in ("One", "Two")]
     approve_with(web, agent.post("/api/change-sets", json={"steps": steps}), **{"arg.steps.1.title": "Three"})
     assert sorted(page["title"] for page in items(owner, "pages")) == ["One", "Three"]
+
+
+def test_an_item_that_is_named_by_its_id_is_chosen_among_its_type(web, owner, agent):
+    page = create(owner, "pages", title="Plan")["id"]
+    wrong, right = (create(owner, "tasks", title=title)["id"] for title in ("Dust", "Sweep"))
+    reply = agent.post(
+        "/api/links", json={"from_type": "page", "from_id": page, "to_type": "task", "to_id": wrong}
+    )
+    form = web.tree(f"/inbox/drafts/{ok(reply)['pending_change_id']}")
+    assert form.xpath("//select[@name='arg.to_id']/option/text()") == ["Dust", "Sweep"]
+
+    approve_with(web, reply, **{"arg.to_id": right})
+    assert [it["to_id"] for it in items(owner, "links", entity_id=page)] == [right]
+
+
+def test_a_value_that_only_looks_like_an_id_is_typed(web, owner, agent):
+    wrong, right = (str(uuid4()) for _ in range(2))
+    reply = agent.post("/api/resources", json={"name": "Pool", "attributes": {"disk": wrong}})
+    approve_with(web, reply, **{"arg.attributes.disk": right})
+    assert items(owner, "resources")[0]["attributes"] == {"disk": right}
