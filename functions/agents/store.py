@@ -35,9 +35,12 @@ def draft_counts(db: Db, agent_id: UUID) -> dict[str, int]:
 
 
 def count_direct_changes(db: Db, agent_id: UUID) -> int:
+    """Count the agent's changes that no draft came before. Asking for a command or a secret is not one."""
     sql = """SELECT count(*) FROM (
                  SELECT DISTINCT change_id FROM audit_log
-                 WHERE actor_id = %(id)s AND approved_by IS NULL AND action <> 'propose') AS changes"""
+                 WHERE actor_id = %(id)s AND approved_by IS NULL AND action <> 'propose' AND entity_type NOT IN
+                       ('approval', 'execution', 'file_edit', 'provision', 'secret_request', 'snapshot')
+             ) AS changes"""
     return int(db.value(sql, id=agent_id))
 
 

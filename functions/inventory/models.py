@@ -237,6 +237,7 @@ class Gap(Output):
     resource_id: UUID
     resource: str
     """Its slug."""
+    resource_name: str
     space_id: UUID
     detail: str
     about_id: UUID | None

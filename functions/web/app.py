@@ -8,7 +8,7 @@ from flask import Request, Response
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
-from functions.web import guard, templating
+from functions.web import guard, templating, wording
 from functions.web.shell import LayoutData
 from functions.web.view import Done, Screen, View, Visit
 from shared.domain.models import BODY_LENGTH
@@ -64,7 +64,7 @@ def _build_response(visit: Visit, answer: Screen | Done | Response) -> Response:
 def _error_response(visit: Visit, error: VoidError) -> Response:
     request = visit.request
     if _is_htmx_request(request):
-        return Response(error.message, error.status, mimetype="text/plain")
+        return Response(wording.remove_ids(error.message), error.status, mimetype="text/plain")
     if isinstance(error, Unauthorized):
         back = request.full_path.removesuffix("?") if request.method == "GET" else "/"
         sign_in = "/login" if back == "/" else f"/login?{urlencode({'next': back})}"

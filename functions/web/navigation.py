@@ -44,7 +44,7 @@ _RESOURCE_TABS: tuple[str, ...] = (
     "/updates",
     "/maintenance",
 )
-_RESOURCE_TABS += ("/notifiers", "/status-pages", "/resources/gaps", "/ontology", "/resources/retired")
+_RESOURCE_TABS += ("/status-pages", "/resources/gaps", "/ontology", "/resources/retired")
 _EXECUTION_TABS: tuple[str, ...] = (
     "/file-edits",
     "/snapshots",

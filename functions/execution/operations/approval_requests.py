@@ -35,9 +35,8 @@ def open_approval(ctx: Context, request: Request, approval_id: UUID, **fields: A
     body = "\n\n".join(
         filter(None, [approval.purpose, diff, "\n".join(approval.commands), approval.reasons[0]])
     )
-    notify.queue_announcement(
-        ctx, f"{approval.requested_by} asks: {approval.title}", body, "warning", "/inbox"
-    )
+    opening = f"{approval.requested_by} asks" if approval.agent_id else "Approve your request"
+    notify.queue_announcement(ctx, f"{opening}: {approval.title}", body, "warning", "/inbox")
 
 
 def close_approval(

@@ -2,7 +2,14 @@ from ipaddress import IPv4Address, IPv4Interface
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import (
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from functions.execution.models import Request, RequestFilter, ShortNote
 from shared.domain.models import Handle, Input, Output
@@ -61,6 +68,14 @@ class NewGuest(Input):
     nesting: bool = False
     """For an LXC: let it run Docker, with `keyctl`. Nesting itself is always on."""
     onboot: bool = True
+
+    @field_validator("template", mode="wrap")
+    @classmethod
+    def _explain_template(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError("an LXC needs STORAGE:vztmpl/FILE, and a VM the id of a template") from None
 
     @model_validator(mode="after")
     def _check_options_match(self) -> Self:

@@ -45,7 +45,7 @@ _FIELDS_THAT_OUTDATE_RUNBOOKS = ["type", "host", "url", "version", "attributes",
 def list_gaps(db: Db, args: ListGaps, space: UUID | None, resource: UUID | None) -> Listing[Gap]:
     kinds = [kind for kind in _GAP_QUERIES if args.kind in (None, kind)]
     found = " UNION ALL ".join(f"SELECT '{kind}', * FROM ({_GAP_QUERIES[kind]}) AS {kind}" for kind in kinds)
-    sql = f"""SELECT gap.*, r.id AS resource_id, r.slug AS resource, r.space_id
+    sql = f"""SELECT gap.*, r.id AS resource_id, r.slug AS resource, r.name AS resource_name, r.space_id
               FROM resources r, LATERAL ({found}) AS gap (kind, about_id, detail)
               WHERE r.deleted_at IS NULL AND r.retired_at IS NULL AND in_scope(%(scope)s, 'resource', r.space_id)
                 AND (%(space)s::uuid IS NULL OR r.space_id = %(space)s)

@@ -17,3 +17,8 @@ def test_the_list_of_pages_covers_every_space_and_filters_by_one(web, owner):
     create(owner, "pages", title="Recipes")
     assert "Recipes Inbox" in web.read("/pages") and "Scrubs Lab" in web.read("/pages")
     assert "Recipes" not in web.read("/pages?space=lab")
+
+
+def test_notifiers_open_under_settings(web):
+    (current,) = web.tree("/notifiers").xpath("//*[@id='sidebar']//a[@aria-current]")
+    assert current.get("href") == "/settings"

@@ -6,6 +6,8 @@ import socket
 import pytest
 
 from tests.support import filled
+from tests.support.api import create
+from tests.support.recorded import LOGIN
 
 JARGON = {
     "a name from the code": re.compile(r"(?<![\w/.-])[a-z]+(?:_[a-z]+)+\b"),
@@ -43,3 +45,46 @@ def test_no_screen_of_a_well_filled_void_shows_jargon(web, owner, agent, site, d
     del found["/ontology"]  # It is an editor for YAML, with a guide to its keys.
     assert len(found) > 100 and "Connection refused" in web.read("/jobs")
     assert not any(found.values()), "\n".join(f"{at}: {it}" for at in found for it in found[at])
+
+
+def test_gaps_name_their_resources(web, owner):
+    create(owner, "resources", slug="pve-1", name="Attic server")
+    assert "Attic server" in web.read("/resources/gaps") and "pve-1" not in web.read("/resources/gaps")
+
+
+def test_an_error_that_an_earlier_release_stored_is_shown_without_its_code(web, owner, db, site):
+    ref = create(owner, "capture", url=site.url("/a"))["id"]
+    feed = create(owner, "feeds", url=site.url("/feed"))["id"]
+    db.execute("UPDATE refs SET status = 'failed', error = '[Errno 111] Connection refused'")
+    db.execute("UPDATE feeds SET error = '[Errno 111] Connection refused'")
+    for path in (f"/refs/{ref}", "/spaces/inbox/refs", "/feeds", f"/feeds/{feed}"):
+        assert "Connection refused" in web.read(path) and "Errno" not in web.read(path), path
+
+
+def test_a_refused_form_names_no_id_and_no_pattern(web, owner):
+    create(owner, "resources", slug="pve", type="host")
+    gone = web.send_form("/tasks/00000000-0000-0000-0000-000000000000", title="Dust")
+    guest = web.send_form("/provisions", target="pve", kind="lxc", name="wiki", template="debian")
+    assert gone.text == "There is no such task."
+    assert guest.text == "template: an LXC needs STORAGE:vztmpl/FILE, and a VM the id of a template"
+
+
+def test_requests_are_not_counted_as_an_agents_direct_changes(web, owner, agent):
+    create(owner, "resources", slug="pve", type="host", **LOGIN)
+    create(agent, "executions", target="pve", command="touch it")
+    create(agent, "secret-requests", name="restic", reason="For the backups.")
+    shown = web.read(f"/agents/{agent.agent_id}")
+    assert "0 Direct changes" in shown and "Scout requested secret restic" in shown
+
+
+def test_the_owners_own_request_is_announced_as_theirs(owner, db, site):
+    create(owner, "notifiers", name="Phone", url=f"json://127.0.0.1:{site.port}")
+    create(owner, "resources", slug="pve", type="host", **LOGIN)
+    create(owner, "executions", target="pve", command="touch it")
+    assert db.column("SELECT title FROM notifications") == ["Approve your request: Run on pve: touch it"]
+
+
+def test_a_windows_form_says_what_it_covers(web, owner):
+    create(owner, "resources", slug="nas", name="Attic NAS")
+    window = create(owner, "maintenance", resource="nas", name="Disk swap", duration_s=600)
+    assert "It covers Attic NAS and what depends on it." in web.read(f"/maintenance/{window['id']}")

@@ -7,7 +7,8 @@ export function openDialog(id, values = {}) {
   if (!dialog) return;
   for (const [name, value] of Object.entries(values)) dialog.querySelector("form").elements[name].value = value;
   if (!dialog.open) dialog.showModal();
-  dialog.querySelector("textarea, input:not([type=hidden]), [data-selection-form] select")?.focus();
+  const visible = (selector) => [...dialog.querySelectorAll(selector)].find((it) => it.checkVisibility());
+  (visible("textarea, input, select:invalid") ?? visible("select"))?.focus();
 }
 
 function closeMenus(but) {

@@ -55,7 +55,9 @@ def _show_new_form(visit: Visit) -> Screen:
 
 def _show_edit_form(visit: Visit, id: UUID) -> Screen:
     window = visit.call(maintenance.get_window, id=id)
-    return _form_screen(window, _window_times(window), [])
+    return _form_screen(
+        window, _window_times(window), visit.list_all(list_resources) if window.resource_id else []
+    )
 
 
 def _form_screen(window: Window | None, times: WindowTimes, resources: list[Any]) -> Screen:
