@@ -2,6 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.functions.web.in_browser.gestures import button
+from tests.support.api import create, delete
+from tests.support.recorded import LOGIN
+from tests.support.runtime import eventually
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
@@ -70,3 +73,41 @@ def test_enter_in_an_approvals_note_decides_nothing(page, lab, sshd):
         button(page, "Reject").click()
     approval = lab.get(f"approvals/{asked['approval_id']}")
     assert (approval["status"], approval["note"]) == ("rejected", "No, wait")
+
+
+def test_a_double_click_makes_one_project_one_check_and_one_window(page, lab):
+    page.goto(f"/spaces/{lab.id}")
+    page.locator("main [data-open=new-project]").first.click()
+    page.locator("#new-project").get_by_label("Name").fill("Shed")
+    button(page, "Create project").dblclick()
+    page.wait_for_url("**/projects/*")
+
+    nas = lab.make("resources", name="NAS")
+    page.goto(f"/resources/{nas}/checks/new?kind=push")
+    button(page, "Add check").dblclick()
+    page.wait_for_url("**/checks/*-*")
+
+    page.goto(f"/maintenance/new?resource={nas}")
+    page.get_by_label("Until").fill("2099-01-01T10:00")
+    button(page, "Plan it").dblclick()
+    page.wait_for_url("**/maintenance")
+
+    totals = [lab.get(kind, resource=nas)["total"] for kind in ("checks", "maintenance")]
+    assert [lab.get("projects", space=lab.slug)["total"], *totals] == [1, 1, 1]
+
+
+def test_a_brief_keeps_an_unrelated_request_apart_from_the_fix(page, lab):
+    host = lab.make("resources", name="Node", type="host", **LOGIN)
+    for check in lab.get("checks", resource=host)["items"]:
+        delete(lab.void.owner, "checks", check)
+    wiki = lab.make("resources", name="Wiki", runs_on=host)
+    asked = create(lab.agent(), "executions", target=host, command="touch unrelated")
+    push_url = lab.post("checks", resource=wiki, kind="push", failures=1)["push_url"]
+    lab.void.owner.get(push_url, params={"status": "down"}).raise_for_status()
+    (signal,) = eventually(lambda: lab.get("signals", resource=wiki)["items"])
+
+    page.goto(f"/signals/{signal['id']}/brief")
+    expect(page.locator("#unrelated")).to_contain_text("touch unrelated")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    lab.post(f"approvals/{asked['approval_id']}/reject")
+    lab.void.owner.delete(f"/api/resources/{wiki}").raise_for_status()

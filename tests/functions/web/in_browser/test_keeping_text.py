@@ -142,3 +142,25 @@ def test_renaming_a_window_keeps_the_times_that_were_changed_elsewhere(page, lab
     change(lab, path, cron="0 5 * * sat")
     save(page)
     assert (lab.get(path)["name"], lab.get(path)["cron"]) == ("Updates", "0 5 * * sat")
+
+
+def test_two_new_pages_keep_their_own_text(page, lab):
+    tabs = {"From A.": page, "From B.": page.context.new_page()}
+    for text, tab in tabs.items():
+        tab.goto(f"/pages/new?place={lab.id}")
+        tab.get_by_label("Text", exact=True).fill(text)
+    for text, tab in tabs.items():
+        tab.reload()
+        expect(tab.get_by_label("Text", exact=True)).to_have_value(text)
+
+
+def test_edits_at_opposite_ends_of_a_page_are_merged(page, lab):
+    plan = lab.make("pages", title="Plan", body_md="Top.\n\nMiddle.\n\nEnd.")
+    other = page.context.new_page()
+    for tab, text in ((page, "New top.\n\nMiddle.\n\nEnd."), (other, "Top.\n\nMiddle.\n\nNew end.")):
+        tab.goto(f"/pages/{plan}/edit")
+        tab.get_by_label("Text", exact=True).fill(text)
+    for tab in (page, other):
+        button(tab, "Save").click()
+        tab.wait_for_url(f"**/pages/{plan}")
+    expect(other.locator("article .prose p")).to_have_text(["New top.", "Middle.", "New end."])
