@@ -83,7 +83,9 @@ class DraftForm:
     @cached_property
     def fields(self) -> list[DraftField]:
         own = _OWN_FORMS[self._noun][1].split() if self._noun in _OWN_FORMS else []
-        names = [*(own if self._verb == "create" or self._stored else []), *self._draft.args]
+        # Postgres stores the arguments in an order of its own.
+        proposed = [*(it for it in self._schema if it in self._draft.args), *self._draft.args]
+        names = [*(own if self._verb == "create" or self._stored else []), *proposed]
         if "project" in self._schema:
             names = ["place" if it in ("space", "project") else it for it in names]
         return [field for name in dict.fromkeys(names) for field in self._describe_argument(name)]

@@ -79,6 +79,7 @@ def test_an_item_that_is_named_by_its_id_is_chosen_among_its_type(web, owner, ag
         "/api/links", json={"from_type": "page", "from_id": page, "to_type": "task", "to_id": wrong}
     )
     form = web.tree(f"/inbox/drafts/{ok(reply)['pending_change_id']}")
+    assert form.xpath("//main//select/@name") == ["arg.from_id", "arg.to_id"]
     assert form.xpath("//select[@name='arg.to_id']/option/text()") == ["Dust", "Sweep"]
 
     approve_with(web, reply, **{"arg.to_id": right})
