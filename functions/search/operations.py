@@ -55,11 +55,11 @@ def search_among(
         return _list_newest(db, args, read_filter())
     by_meaning, within = query_embedding.start_search(db, args.q, args.mode, read_filter, depth)
     words = TextSearch(db, args.q, within, prefix=args.prefix)
-    if meaning := words.query.quoted and by_meaning.embedded().meaning:
+    if words.query.quoted and (meaning := by_meaning.embedded().meaning):
         # Quoted phrases narrow the search, so it runs again.
         near = meaning.nearest_items(db, words.within, depth)
         by_meaning = by_meaning._replace(nearest=lambda: near)
-    if meaning := args.mode == "semantic" and by_meaning.embedded().meaning:
+    if args.mode == "semantic" and (meaning := by_meaning.embedded().meaning):
         found = scoring.score_by_meaning(words, meaning, by_meaning.nearest())
         items = found.load_hits(db, args.offset, args.limit)
     else:

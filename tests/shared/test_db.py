@@ -55,3 +55,14 @@ class Number(Output):
 def test_every_page_of_a_list_has_the_same_total(db, offset, shown):
     page = db.listing(Number, "SELECT generate_series(1, 5) AS n", "n", Paging(limit=2, offset=offset))
     assert ([it.n for it in page.items], page.total) == (shown, 5)
+
+
+def test_plans_are_reused_only_inside_the_block(database_url):
+    with transaction() as db:
+
+        def planning():
+            return db.value("SHOW plan_cache_mode"), db.value("SHOW enable_seqscan")
+
+        with db.reusing_plans():
+            assert planning() == ("force_generic_plan", "off")
+        assert planning() == ("force_custom_plan", "on")
