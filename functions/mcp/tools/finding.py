@@ -74,7 +74,7 @@ def search(agent: Actor, args: Search) -> Rows:
         for hit in found.items
     ]
     read_on = "Read one with void.get_entity(type, id)."
-    if any(hit.get("locator", {}).keys() & {"page", "seconds"} for hit in hits):
+    if any(hit.locator.page or hit.locator.seconds is not None for hit in found.items):
         read_on += " Pass its locator's page or seconds."
     hint = read_on if hits else "Nothing matched. Try other or fewer words, or drop the filters."
     return Rows(items=hits, total=found.total, next=" ".join([*found.warnings, hint]))

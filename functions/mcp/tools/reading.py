@@ -175,6 +175,7 @@ class ListDrafts(Input):
 def list_drafts(agent: Actor, args: ListDrafts) -> Rows:
     """See what became of your drafts: pending, approved (with the ids of what they made), rejected (with the
     owner's note), undone, or in conflict with a later change."""
+    found: Listing[Any]
     if args.id:
         found = Listing(items=[run_without_draft(decisions.get_draft, agent, id=args.id)], total=1)
     else:
