@@ -79,3 +79,18 @@ def test_ollama_needs_its_address(configure):
     configure(embedder="ollama")
     with pytest.raises(Invalid, match="VOID_OLLAMA_URL"):
         configured_embedder()
+
+
+def test_the_builtin_model_is_downloaded_on_first_use_and_sends_no_telemetry(tmp_path):
+    code = """
+import os, sys
+from shared.adapters import embedders
+def note_setting(event, args):
+    if event == "import" and args[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(note_setting)
+print(len(embedders.configured_embedder().embed_passages(["a"])[0]))"""
+    env = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    command = [sys.executable, "-c", code]
+    ended = subprocess.run(command, env=env | {"VOID_CACHE": str(tmp_path)}, capture_output=True, text=True)
+    assert ended.stdout == "1\n384\n", ended.stderr

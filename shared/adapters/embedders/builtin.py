@@ -7,14 +7,14 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shared.errors import Unavailable
 
 if TYPE_CHECKING:
-    from fastembed import TextEmbedding
+    from shared.adapters.embedders.onnx_model import OnnxModel
 
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class BuiltinEmbedder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
-        self._loading: Future[TextEmbedding] | None = None
+        self._loading: Future[OnnxModel] | None = None
         self._retry_at = math.inf
         self._needed_since: float | None = None
         threads = min(os.cpu_count() or 1, _MAX_THREADS)
@@ -44,14 +44,14 @@ class BuiltinEmbedder:
     def embed_passages(self, texts: Sequence[str]) -> list[list[float]]:
         # The model is quantised per batch, so a text must be embedded alone to always get the same vector.
         model = self._wait_for_model(_PASSAGES_SECONDS)
-        return list(self._background.map(partial(_embed_text, model), texts))
+        return list(self._background.map(model.embed, texts))
 
     def embed_query(self, text: str) -> list[float]:
         self._needed_since = self._needed_since or time.monotonic()
         wait_s = max(0, self._needed_since + _QUERY_SECONDS - time.monotonic())
         return list(_embed_recent_query(self._wait_for_model(wait_s), text))
 
-    def _wait_for_model(self, wait_s: float) -> "TextEmbedding":
+    def _wait_for_model(self, wait_s: float) -> "OnnxModel":
         with self._lock:
             if self._loading is None or time.monotonic() > self._retry_at:
                 self._loading, self._retry_at = Future(), math.inf
@@ -62,7 +62,7 @@ class BuiltinEmbedder:
         except TimeoutError:
             raise Unavailable("The embedding model is still being downloaded or loaded.") from None
 
-    def _load_model(self, loading: "Future[TextEmbedding]") -> None:
+    def _load_model(self, loading: "Future[OnnxModel]") -> None:
         try:
             loading.set_result(_open_builtin_model(self._folder))
         except Exception as error:
@@ -71,21 +71,13 @@ class BuiltinEmbedder:
             loading.set_exception(Unavailable(f"The embedding model {_BUILTIN} could not be downloaded."))
 
 
-def _embed_text(model: "TextEmbedding", text: str) -> list[float]:
-    [vector] = model.embed([text])
-    return list(vector.tolist())
+@lru_cache(maxsize=32)
+def _embed_recent_query(model: "OnnxModel", text: str) -> list[float]:
+    """The next page of hits, or another filter, asks for the same text again."""
+    return model.embed(text)
 
 
-# The next page of hits, or another filter, asks for the same text again.
-_embed_recent_query = lru_cache(maxsize=32)(_embed_text)
+def _open_builtin_model(folder: Path) -> "OnnxModel":
+    from shared.adapters.embedders.onnx_model import OnnxModel
 
-
-def _open_builtin_model(folder: Path) -> "TextEmbedding":
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    if all(known["model"] != _BUILTIN for known in TextEmbedding.list_supported_models()):
-        source = ModelSource(hf=_BUILTIN)
-        TextEmbedding.add_custom_model(_BUILTIN, PoolingType.MEAN, True, source, 384, _BUILTIN_FILE)
-    # One thread for each text: passages are embedded side by side, and a query is too short to gain from more.
-    return TextEmbedding(_BUILTIN, cache_dir=str(folder), threads=1, providers=["CPUExecutionProvider"])
+    return OnnxModel(folder, _BUILTIN, _BUILTIN_FILE)
