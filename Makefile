@@ -42,7 +42,7 @@ test-lab: $(INSTALLED)  ## Test on real Debian hosts, whose image it builds once
 fuzz: $(INSTALLED)  ## Feed generated input to Void's parsers for four minutes; ARGS=--help has the options
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
-chaos: $(INSTALLED)  ## Two runtimes under 200 faults; ARGS="--faults 20 --seed 7" changes the run
+chaos: $(INSTALLED)  ## Two runtimes under 200 faults; needs root; ARGS="--faults 20 --seed 7" changes the run
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 lint: $(INSTALLED)  ## ruff, strict mypy and the import rules

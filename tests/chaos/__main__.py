@@ -17,7 +17,7 @@ from tests.chaos.lab import Lab
 from tests.chaos.load import Load
 from tests.chaos.promises import Promises
 
-_FEWEST_FAULTS = 8
+_FEWEST_FAULTS = 9
 _BREACHES_SHOWN = 10
 
 
@@ -54,6 +54,8 @@ def _main():
     options = parser.parse_args()
     if options.faults < _FEWEST_FAULTS:
         parser.error(f"--faults must be at least {_FEWEST_FAULTS}, one of each kind")
+    if os.geteuid():
+        parser.error("it needs root, to boot the lab host that the recorder looks at")
     folder, kept = Path(tempfile.mkdtemp(prefix="void-chaos-")), False
     # None of the developer's own settings may lead a fault to a real Void.
     for name in [name for name in os.environ if name.startswith(("VOID_", "AWS_")) and name != "VOID_CACHE"]:

@@ -10,6 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 
 from tests.chaos.lab import PATIENCE_S
+from tests.chaos.mail import Mail
+from tests.chaos.pictures import Pictures
+from tests.chaos.recorder import Recorder
 from tests.support.runtime import alive, eventually
 from tests.support.small_disk import filled
 
@@ -20,7 +23,16 @@ _SHARES = {
     "fill a runtime's disk": 0.06,
     "take Ollama away": 0.1,
     "kill a file edit at each step": 0.04,
+    "kill a worker in mid-job": 0.15,
 }
+_BRIEF_JOBS = {
+    "observe": ("observe", Recorder),
+    "capture-pictures": ("pictures", Pictures),
+    "read-picture-text": ("picture_text", Pictures),
+    "poll-intake": ("intake", Mail),
+}
+"""Functions that a kill at random would seldom find at work, with their queue and what gives them a job."""
+_JOB_WAIT_S = 60
 _PAUSE, _WORKER = "pause a runtime", "kill a worker"
 _PAUSE_EVERY = 50
 _GAP_S = 0.8
@@ -55,6 +67,7 @@ class Faults:
             "fill a runtime's disk": lambda dice: self._fill(dice.choice("ab"), dice),
             "take Ollama away": self._take_ollama,
             "kill a file edit at each step": self._kill_file_edit,
+            "kill a worker in mid-job": self._kill_in_mid_job,
         }
         try:
             for number, kind in enumerate(kinds, 1):
@@ -99,6 +112,21 @@ class Faults:
         found = eventually(workers, PATIENCE_S, "a worker running")
         _signal([found[victim := dice.choice(sorted(found))]], signal.SIGKILL)
         return victim
+
+    def _kill_in_mid_job(self, dice):
+        queue, activity = _BRIEF_JOBS[function := dice.choice(sorted(_BRIEF_JOBS))]
+        taken = f"SELECT count(*) FROM pgmq.q_{queue} WHERE read_ct > 0 AND vt > clock_timestamp()"
+        self._load.work(activity, dice)
+        latest = time.monotonic() + _JOB_WAIT_S
+        with self._lab.postgres.connect() as db:
+            while not db.value(taken):
+                if time.monotonic() > latest:
+                    return f"{function} had no job"
+                time.sleep(0.05)
+        time.sleep(dice.uniform(0, 0.5))
+        for name in self._awake():
+            _signal(self._lab.voids[name].workers(function), signal.SIGKILL)
+        return function
 
     def _kill_file_edit(self, dice):
         """Kill an edit's worker at each step that it is seen to reach. The reload keeps it there long enough."""

@@ -13,7 +13,7 @@ import yaml
 
 from infra.postgres import run_embedded_server
 from shared.adapters import programs
-from tests.support import ollama, postgres, sshd
+from tests.support import dovecot, lab, ollama, postgres, sshd
 from tests.support.runtime import Runtime, eventually
 from tests.support.s3 import s3_server
 from tests.support.small_disk import run_beside, small_disk
@@ -26,13 +26,20 @@ TICKER, TICK_S = "inventory-schedule", 2
 PATIENCE_S = 300
 """Nothing here is a test of speed, so every wait is long enough for a slow machine."""
 
+MAIL_USER = "scans"
+
 _TOKEN = "chaos-owner-token-0123456789abcdef"
-_DISK_MB = 64
+_DISK_MB = 128
 
 
 class Lab:
     def __init__(self, folder, stack):
         self.sshd = stack.enter_context(sshd.server())
+        self.host = stack.enter_context(lab.boot())
+        """The only machine that the recorder can look at: `sshd` refuses it."""
+        self.dovecot = stack.enter_context(dovecot.running([MAIL_USER]))
+        (password := folder / "mail-password").write_text(dovecot.PASSWORD)
+        self.mail_password = f"file:{password}"
         self.site = stack.enter_context(Website())
         self.ollama = stack.enter_context(Ollama())
         self.postgres = Postgres(folder / "postgres")

@@ -21,6 +21,10 @@ CREATE TRIGGER summary AFTER UPDATE OF summary_model ON refs FOR EACH ROW
     WHEN (NEW.summary_model IS NOT NULL) EXECUTE FUNCTION chaos.see('id');
 CREATE TRIGGER ending AFTER UPDATE ON executions FOR EACH ROW
     WHEN (NEW.status <> OLD.status AND NEW.status NOT IN ('queued', 'running')) EXECUTE FUNCTION chaos.see('id');
+CREATE TRIGGER pictures AFTER UPDATE OF pictures_state ON snapshots FOR EACH ROW
+    WHEN (NEW.pictures_state = 'done') EXECUTE FUNCTION chaos.see('id');
+CREATE TRIGGER lettering AFTER UPDATE OF text ON pictures FOR EACH ROW
+    WHEN (NEW.role = 'article') EXECUTE FUNCTION chaos.see('sha256');
 CREATE TRIGGER tick AFTER INSERT ON pgmq.q_tick_{TICKER.replace("-", "_")} FOR EACH ROW
     EXECUTE FUNCTION chaos.see('msg_id');
 CREATE TRIGGER firing AFTER UPDATE ON schedules FOR EACH ROW
@@ -46,6 +50,7 @@ class Promises:
             ],
             "No command runs twice": list(self._commands_ran_once()),
             "A file edit is whole, and its status is true": list(self._file_edits_are_true()),
+            **{activity.PROMISE: list(activity.breaches()) for activity in self._load.activities.values()},
             "No cron tick doubles": list(self._ticks_fired_once()),
             "No job commits a second result": list(self._results_came_once()),
             "A fault is never answered as a bug": self._load.wrong_answers,
@@ -59,6 +64,11 @@ class Promises:
             "Edits": len(load.edits),
             "Commands": dict(Counter(self._column("SELECT status FROM executions"))),
             "File edits": dict(Counter(self._column("SELECT status FROM file_edits"))),
+            **{
+                name: figure
+                for activity in load.activities.values()
+                for name, figure in activity.figures().items()
+            },
             "Probes": self._column("SELECT count(*) FROM samples")[0],
             "Cron ticks": self._column("SELECT count(*) FROM chaos.seen WHERE what = 'firing'")[0],
             "HTTP answers": dict(sorted(load.answers.items())),
@@ -74,6 +84,8 @@ class Promises:
         self._lab.await_health()
         fresh = self._load.command(dice, wanted=True)
         edit = self._load.edit_files(dice)
+        for activity in self._load.activities.values():
+            activity.work(dice)
         if not (self._load.capture(dice, "file") and fresh and fresh.decided and edit and edit.decided):
             yield "New work was refused."
         while (undone := list(self._undone(since))) and time.monotonic() < began + PATIENCE_S:
@@ -98,6 +110,8 @@ class Promises:
         )
         if len(self._column("SELECT at FROM chaos.seen WHERE what = 'tick' AND at > %(at)s", at=since)) < 2:
             yield "Cron has stopped."
+        for activity in self._load.activities.values():
+            yield from activity.undone()
 
     def _captures_stand(self):
         for number, capture in enumerate(self._load.captures):
@@ -159,6 +173,7 @@ class Promises:
             if status not in allowed or texts != {f"state = {'new' if status == 'applied' else 'old'}\n"}:
                 yield f"Edit {edit.word} is {status} ({found['error']}), and its files say {texts}."
         yield from (f"{path.name} was left behind." for path in work.glob(".void-*"))
+        yield from (f"{name} was once read as {text!r}." for name, text in self._load.torn_files)
 
     def _runs(self):
         path = self._lab.sshd.work / "runs"
