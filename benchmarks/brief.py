@@ -68,7 +68,7 @@ def measure(runtime: Runtime) -> list[tuple[str, str]]:
         deepest = f"/resources/service-0-0-{SERVICES - 1}/brief"
         brief = ok(owner.get(f"/api{deepest}"))
         assert ([it["slug"] for it in brief["root_causes"]], len(brief["affected"])) == (["nas"], total - 1)
-        assert (brief["passages"][0]["title"], brief["passages"][0]["matched"]) == ("Running nas", True)
+        assert brief["passages"][0]["locator"]["heading"] == "Connection refused", brief["headline"]
         assert brief["past_fixes"]
         return [
             (f"Brief over REST, {total:,} resources, all down", _timed(lambda: owner.get(f"/api{deepest}"))),

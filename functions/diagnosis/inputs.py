@@ -34,6 +34,8 @@ class Resource(Output):
     slug: str
     depth: int = 0
     """How many dependencies lie between the failing resource and this one."""
+    depends_on: list[UUID] = []
+    """Those of the other resources that it needs or runs on, directly or not."""
     is_machine: bool = False
     machine_id: UUID | None = None
     """The machine on which its process runs. For a container or a guest, that is its host."""

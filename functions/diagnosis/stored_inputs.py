@@ -36,6 +36,9 @@ def read_stored_inputs(ctx: Context, signal: Signal, resource_id: UUID) -> Input
     failing_checks = checks.list_failing_checks(ctx, list(depths))
     symptom = _symptom(ctx, signal, resource_id, failing_checks)
     resources = _resources(ctx, depths, failing_checks)
+    beneath = [(dependent, dependency) for dependent, dependency in needs if dependent in depths]
+    for resource in resources:
+        resource.depends_on = [id_ for id_ in walk.reachable_from(resource.id, beneath) if id_ in depths]
     well_at = symptom.well_at or symptom.failed_at
     since = well_at - _LOOK_BACK
     symptom.earlier_outages = store.earlier_outages(ctx.db, depths, since, well_at)

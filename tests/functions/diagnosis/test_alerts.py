@@ -186,6 +186,20 @@ def test_a_signal_that_outlasts_its_dependencys_outage_is_investigated_again(lab
     assert [cause["kind"] for cause in brief(owner)["causes"]] == ["unreachable"]
 
 
+def test_of_several_failing_dependencies_the_cause_is_the_one_beneath_the_others(lab, wiki, owner, drain):
+    ports = [lab.service(name) for name in ("cache", "queue", "store")]
+    for dependent, dependency in ("wiki", "cache"), ("cache", "queue"), ("queue", "store"), ("wiki", "store"):
+        lab.depend(dependent, dependency)
+    lab.tick()
+    for port in ports:
+        port.close()
+    break_service(lab, wiki)
+    lab.run(30)
+    drain("diagnose")
+    causes = ok(owner.get(f"/api/signals/{lab.signals(resource='wiki')[0].id}/diagnosis"))["causes"]
+    assert [it["subject"] for it in causes if it["kind"] == "dependency_down"] == ["store"]
+
+
 def test_an_edit_of_the_check_is_a_cause(lab, wiki, owner, drain):
     (other := lab.new_port()).close()
     change(owner, "checks", {"id": wiki.check.id}, params={"host": "127.0.0.1", "port": other.number})

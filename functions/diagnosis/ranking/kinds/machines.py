@@ -53,22 +53,25 @@ def _unreachable_machines(outage: Outage) -> Iterator[Finding]:
 
 
 def _failing_dependencies(outage: Outage) -> Iterator[Finding]:
-    for resource in outage.inputs.resources[1:]:
-        is_seen = (resource.machine_id or resource.id) in outage.hosts
-        if resource.status in ("down", "stopped") and not is_seen:
-            summary = f"{resource.name} is {resource.status}, and {outage.failing.name} depends on it"
-            clues = [Clue("its checks", resource.failure)]
-            finding = Finding(
-                "dependency_down",
-                resource.name,
-                0.65 + 0.01 * min(resource.depth, 5),
-                summary,
-                resource.id,
-                resource.id,
-                clues=clues,
-                is_symptom=True,
-            )
-            yield finding
+    failing = {
+        it.id: it
+        for it in outage.inputs.resources[1:]
+        if it.status in ("down", "stopped") and (it.machine_id or it.id) not in outage.hosts
+    }
+    for resource in failing.values():
+        # One that rests on another of them has only followed it down, however far it is from the symptom.
+        if any(id_ in failing and resource.id not in failing[id_].depends_on for id_ in resource.depends_on):
+            continue
+        yield Finding(
+            "dependency_down",
+            resource.name,
+            0.65 + 0.01 * min(resource.depth, 5),
+            f"{resource.name} is {resource.status}, and {outage.failing.name} depends on it",
+            resource.id,
+            resource.id,
+            clues=[Clue("its checks", resource.failure)],
+            is_symptom=True,
+        )
 
 
 def _restart(outage: Outage, host: Host) -> Iterator[Finding]:
