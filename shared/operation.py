@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar, get_type_hints
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from shared import drafts, idempotency
 from shared.context import Context
 from shared.db import retry_on_deadlock, transaction
 from shared.domain.masking import mask_reply, restore_masked
-from shared.domain.models import PATTERNS_IN_WORDS, Input, Output, strip_unstorable
+from shared.domain.models import Input, Output, strip_unstorable
 from shared.domain.rights import MAY_ASK_TO_RUN, Actor, Capability, judge_changes
+from shared.domain.validation import describe_error
 from shared.drafts import Drafted
 from shared.errors import Forbidden, Invalid, VoidError
 
@@ -84,14 +84,9 @@ def with_stored_secrets(sent: dict[str, Any], stored: dict[str, Any]) -> dict[st
 
 
 def _to_invalid_error(error: ValidationError) -> Invalid:
-    causes = {".".join(map(str, each["loc"])): _describe_validation_error(each) for each in error.errors()}
+    causes = {".".join(map(str, each["loc"])): describe_error(each) for each in error.errors()}
     message = "; ".join(f"{field}: {cause}" if field else cause for field, cause in causes.items())
     return Invalid(message, fields=causes)
-
-
-def _describe_validation_error(error: ErrorDetails) -> str:
-    pattern = error.get("ctx", {}).get("pattern", "")
-    return PATTERNS_IN_WORDS.get(pattern) or error["msg"].removeprefix("Value error, ")
 
 
 class _OperationDecorator(Protocol):

@@ -11,6 +11,7 @@ from pydantic import Field, IPvAnyNetwork, ValidationError, ValidationInfo, fiel
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from shared.domain.model_servers import normalise_server_url
+from shared.domain.validation import describe_error, matching
 from shared.errors import Invalid
 from shared.folders import data_folder, default_cache_folder
 
@@ -38,9 +39,17 @@ class Settings(BaseSettings):
     """An existing Postgres server with pgvector, in place of the embedded one."""
     database_admin_url: str | None = None
     """That server as the role that owns the schema. The role in `VOID_DATABASE_URL` then only gets the rows."""
-    blob_url: str | None = Field(None, pattern=r"^s3://[A-Za-z0-9._-]+(/.*)?$")
+    blob_url: (
+        Annotated[
+            str, matching(r"^s3://[A-Za-z0-9._-]+(/.*)?$", "should be s3://BUCKET or s3://BUCKET/PREFIX")
+        ]
+        | None
+    ) = None
     """Where stored files are kept, as `s3://bucket/prefix`. Otherwise in `blobs` in the data folder."""
-    s3_endpoint: str | None = Field(None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    s3_endpoint: (
+        Annotated[str, matching(r"^https?://[^\s/]+(/\S*)?$", "should be an http:// or https:// address")]
+        | None
+    ) = None
     """The S3 server for stored files and backups, such as `http://nas:9000`. Otherwise Amazon's."""
     s3_region: str | None = None
     """The S3 region, if the server needs one."""
@@ -94,7 +103,13 @@ class Settings(BaseSettings):
     """Private networks (CIDRs, separated by commas) that an agent's URL or a public redirect may reach."""
     ocr_language: str = "eng"
     """Tesseract's languages for OCR, such as `eng+deu`."""
-    browser: str = Field("auto", pattern=r"^(auto|off|/.+|(https?|wss?)://\S+)$")
+    browser: Annotated[
+        str,
+        matching(
+            r"^(auto|off|/.+|(https?|wss?)://\S+)$",
+            "should be auto, off, a program's whole path, or a DevTools address",
+        ),
+    ] = "auto"
     """The Chromium for pages that need one: `auto`, `off`, a program's path, or a DevTools address."""
     search_language: str = "english"
     """The language of word stems in search, such as `german`; `none` turns stemming off."""
@@ -222,5 +237,7 @@ def settings() -> Settings:
     try:
         return Settings(_env_file=data_folder() / ".env")
     except ValidationError as error:
-        causes = (f"VOID_{str(e['loc'][0]).upper()} is {e['input']!r}: {e['msg']}" for e in error.errors())
+        causes = (
+            f"VOID_{str(e['loc'][0]).upper()} is {e['input']!r}: {describe_error(e)}" for e in error.errors()
+        )
         raise Invalid("; ".join(causes)) from None

@@ -5,8 +5,9 @@ from uuid import UUID
 from pydantic import StringConstraints
 
 from shared.domain.models import Handle, Input, Output, Paging
+from shared.domain.validation import matching
 
-Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}-[0-9]{1,18}$")]
+Cursor = Annotated[str, matching(r"^[0-9]{1,18}-[0-9]{1,18}$", "should be a cursor from an earlier reply")]
 Word = Annotated[str, StringConstraints(max_length=50)]
 
 

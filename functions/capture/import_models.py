@@ -3,15 +3,16 @@
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field, StringConstraints, model_validator
+from pydantic import AwareDatetime, StringConstraints, model_validator
 
 from functions.capture.highlights.models import IncomingHighlight
 from functions.capture.models import StoredFile, Url
 from functions.search.models import ReadingState
 from shared.domain.models import Body, Handle, Input, Note, Output, Tags, Title
+from shared.domain.validation import NOT_BLANK, SLUG
 
 Key = Annotated[str, StringConstraints(min_length=1, max_length=500)]
-SourceKind = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=50)]
+SourceKind = Annotated[str, SLUG, StringConstraints(max_length=50)]
 
 
 class RefContent(Input):
@@ -20,7 +21,7 @@ class RefContent(Input):
     external_id: Key | None = None
     """The source's own id. By default, the identity by which duplicates are recognised."""
     url: Url | None = None
-    text: Annotated[Body, Field(pattern=r"\S")] | None = None
+    text: Annotated[Body, NOT_BLANK] | None = None
     file: StoredFile | None = None
     file_key: Key | None = None
     """The source's name for the file. While that stays the same, the file need not be sent again."""

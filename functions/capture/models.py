@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from functions.capture.formats.base import FileKind
 from functions.search.filters import site_of
@@ -25,12 +25,15 @@ from shared.domain.models import (
     Title,
 )
 from shared.domain.urls import parse_url
+from shared.domain.validation import NOT_BLANK, matching
 
 Kind = Literal["url", "text", "pdf", "image", "video", "audio", "file"]
 SummaryKind = Literal["extractive", "model", "imported"]
 Status = Literal["ingested", "indexed", "enriched", "failed"]
 Url = Annotated[str, AfterValidator(parse_url), Field(examples=["https://example.com/guide"])]
-Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Sha256 = Annotated[
+    str, matching(r"^[0-9a-f]{64}$", "should be a SHA-256 hash, as 64 lower-case hexadecimal digits")
+]
 
 FETCH_ERRORS = [
     "blocked",
@@ -158,7 +161,7 @@ class NewRef(NewItem):
 
 class Capture(NewRef):
     url: Url | None = None
-    text: Annotated[Body, Field(pattern=r"\S")] | None = None
+    text: Annotated[Body, NOT_BLANK] | None = None
     """Pasted text. A text that is only a URL is captured as that URL."""
     recapture: bool = False
     """If the URL is already here, fetch it again and keep a new snapshot."""

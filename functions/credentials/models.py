@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
 from shared.domain.models import ById, Entity, Input, Listing, Output, Paging
 from shared.domain.pointers import parse_pointer
+from shared.domain.validation import matching
 
 Status = Literal["pending", "fulfilled", "declined"]
 
@@ -26,7 +27,9 @@ def _require_not_blank(value: SecretStr) -> SecretStr:
     return value
 
 
-Name = Annotated[str, StringConstraints(pattern=_NAME)]
+Name = Annotated[
+    str, matching(_NAME, "should be up to 100 letters, digits and _ . -, and not start with a dot or a dash")
+]
 Value = Annotated[SecretStr, Field(min_length=1, max_length=100_000), AfterValidator(_require_not_blank)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]
 

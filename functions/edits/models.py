@@ -16,6 +16,7 @@ from functions.execution.models import (
 )
 from functions.execution.policy import Risk
 from shared.domain.models import ById, Handle, Input, Output
+from shared.domain.validation import matching
 
 Status = Literal[
     "awaiting_approval",
@@ -81,7 +82,7 @@ class FileChange(Input):
     """Remove the file. Undoing the edit brings it back."""
     base_revision: Annotated[str, StringConstraints(max_length=64)] | None = None
     """From reading the file."""
-    mode: Annotated[str, StringConstraints(pattern=r"^0?[0-7]{3}$")] | None = None
+    mode: Annotated[str, matching(r"^0?[0-7]{3}$", "should be three octal digits, such as 640")] | None = None
     """For a new file, such as `640`. By default `644`, or `600` if it gets a secret by pointer."""
 
 

@@ -24,6 +24,7 @@ from shared.domain.models import (
     Title,
     one_line,
 )
+from shared.domain.validation import matching
 
 Status = Literal[
     "awaiting_approval",
@@ -62,7 +63,15 @@ Command = Annotated[
 ShortNote = Annotated[str, StringConstraints(max_length=2000)]
 Timeout = Annotated[float, Field(ge=1, le=7200)]
 SnapshotChoice = (
-    bool | Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.:/-]*$", max_length=200)]
+    bool
+    | Annotated[
+        str,
+        matching(
+            r"^[A-Za-z][A-Za-z0-9_.:/-]*$",
+            "should start with a letter, and hold only letters, digits and _ . : / -",
+            max_length=200,
+        ),
+    ]
 )
 Wait = Annotated[float, Field(ge=0, le=LONGEST_WAIT_S)]
 

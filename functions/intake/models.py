@@ -3,12 +3,13 @@ from datetime import datetime
 from typing import Annotated, ClassVar, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
+from pydantic import AfterValidator, AwareDatetime, Field
 
 from functions.capture.models import StoredFile
 from functions.workspace.models import ItemUpdate, NewItem
 from shared.domain.models import KEEP, ById, Entity, Input, Output, Paging
 from shared.domain.pointers import Pointer
+from shared.domain.validation import matching
 
 
 def _absolute_path(path: str) -> str:
@@ -24,7 +25,14 @@ def _host_only(host: str) -> str:
 
 
 Line = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")
+    str,
+    matching(
+        r"^[^\x00-\x1f]*$",
+        "should be one line, without control characters",
+        strip_whitespace=True,
+        min_length=1,
+        max_length=1000,
+    ),
 ]
 Host = Annotated[Line, AfterValidator(_host_only), Field(examples=["imap.example.com"])]
 FolderPath = Annotated[Line, AfterValidator(_absolute_path), Field(examples=["/srv/scans"])]

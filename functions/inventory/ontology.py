@@ -9,13 +9,15 @@ import yaml
 from pydantic import Field, StringConstraints, model_validator
 
 from shared.domain.models import Input, Note, Output
+from shared.domain.validation import LOWER_CASE_NAME, matching
 
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=50)]
+Name = Annotated[str, LOWER_CASE_NAME, StringConstraints(max_length=50)]
 Names = Annotated[list[Name], Field(max_length=200)]
 Precondition = Annotated[
     str,
-    StringConstraints(
-        pattern=r"^(check|runbook|runs_on|nothing_runs_on_it|no_dependents|has:[a-z][a-z0-9_]{0,49})$"
+    matching(
+        r"^(check|runbook|runs_on|nothing_runs_on_it|no_dependents|has:[a-z][a-z0-9_]{0,49})$",
+        "should be check, runbook, runs_on, nothing_runs_on_it, no_dependents or has:ATTRIBUTE",
     ),
 ]
 

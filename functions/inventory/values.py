@@ -21,6 +21,7 @@ from pydantic import (
 from functions.inventory.ontology import Name
 from shared.domain.addresses import is_ip_address
 from shared.domain.models import Input, Note
+from shared.domain.validation import ABSOLUTE_PATH, describe_error, matching
 
 _HOST_NAME = re.compile(r"\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?")
 _KEY_LINE = re.compile(r"(?:\S+[ \t]+)?(?P<line>(?P<type>(?:ssh|ecdsa|sk)-\S+)[ \t]+(?P<blob>\S+)[^\n]*)")
@@ -59,10 +60,24 @@ Host = Annotated[str, StringConstraints(max_length=255), AfterValidator(_validat
 Url = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_validate_url)]
 HostKey = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_validate_host_key)]
 Port = Annotated[int, Field(ge=1, le=65535)]
-User = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.@-]*$", max_length=100)]
+User = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9_][A-Za-z0-9_.@-]*$",
+        "should be a user's name: letters, digits and, after the first, . @ -",
+        max_length=100,
+    ),
+]
 Version = Annotated[str, StringConstraints(max_length=200)]
-_Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]*$", max_length=255)]
-_Path = Annotated[str, StringConstraints(pattern=r"^/[^\n]*$", max_length=2000)]
+_Word = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9][A-Za-z0-9_.:-]*$",
+        "should start with a letter or a digit, and hold only those and _ . : -",
+        max_length=255,
+    ),
+]
+_Path = Annotated[str, ABSOLUTE_PATH, StringConstraints(max_length=2000)]
 
 
 class _SteeringAttributes(Input):
@@ -90,7 +105,7 @@ def _validate_attributes(given: dict[str, Any]) -> dict[str, Any]:
     try:
         return given | _SteeringAttributes(**given).model_dump(exclude_unset=True)
     except ValidationError as error:
-        raise ValueError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
+        raise ValueError("; ".join(f"{e['loc'][0]}: {describe_error(e)}" for e in error.errors())) from None
 
 
 def _validate_with_single_error(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:

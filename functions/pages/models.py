@@ -18,6 +18,7 @@ from shared.domain.models import (
     Position,
     Title,
 )
+from shared.domain.validation import NOT_BLANK
 
 Aliases = Annotated[list[Title], Field(max_length=200)]
 
@@ -196,7 +197,7 @@ class JournalDay(Input):
 
 
 class AppendJournal(JournalDay):
-    text: Annotated[Body, Field(pattern=r"\S")]
+    text: Annotated[Body, NOT_BLANK]
 
 
 class FindDuplicates(Paging):

@@ -8,6 +8,7 @@ from functions.learning.models.skills import Values
 from functions.monitoring.models.values import Cron, Zone
 from shared.domain.models import KEEP, Entity, Handle, Input, Output, Paging, Slug, Tag, Title
 from shared.domain.urls import parse_url
+from shared.domain.validation import NOT_BLANK
 
 _Url = Annotated[str, AfterValidator(parse_url), Field(examples=["https://speed.example.com/100MB.bin"])]
 _Days = Annotated[int, Field(ge=1, le=3650)]
@@ -30,7 +31,7 @@ class Params(Input):
 
 class PromptAction(Input):
     kind: Literal["prompt"] = "prompt"
-    prompt: Annotated[str, StringConstraints(pattern=r"\S", max_length=10_000)]
+    prompt: Annotated[str, NOT_BLANK, StringConstraints(max_length=10_000)]
     space: Handle = "inbox"
     """Where each run's conversation is kept."""
 

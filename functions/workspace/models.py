@@ -23,13 +23,14 @@ from shared.domain.models import (
     Title,
 )
 from shared.domain.settable import Settable, create_fields, update_fields
+from shared.domain.validation import LOWER_CASE_NAME
 
 Theme = Literal["ember", "gold", "jade", "sky", "violet", "rose", "ash"]
 ProjectStatus = Literal["idea", "active", "paused", "done", "abandoned"]
 TaskStatus = Literal["todo", "doing", "blocked", "done"]
 OPEN_TASKS: list[TaskStatus] = ["todo", "doing", "blocked"]
 Priority = Literal["low", "normal", "high", "urgent"]
-Relation = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=50)]
+Relation = Annotated[str, LOWER_CASE_NAME, StringConstraints(max_length=50)]
 
 
 class Trashable(Entity):

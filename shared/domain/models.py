@@ -7,6 +7,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from shared.domain.validation import SLUG
+
 T = TypeVar("T")
 
 ItemType = Literal["project", "task", "page", "ref", "conversation", "resource", "source_doc"]
@@ -56,18 +58,13 @@ MAX_TAGS = 200
 BODY_LENGTH = 5_000_000
 
 UUID_PATTERN = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SLUG = r"^[a-z0-9][a-z0-9_-]*$"
-PATTERNS_IN_WORDS = {
-    _SLUG: "should be lower-case letters, digits, dashes and underscores",
-    r"\S": "must not be blank",
-}
 
 Title = Annotated[
     str, StringConstraints(min_length=1, max_length=TITLE_LENGTH), AfterValidator(_require_nonblank_line)
 ]
 Body = Annotated[str, StringConstraints(max_length=BODY_LENGTH)]
 Note = Annotated[str, StringConstraints(max_length=10_000)]
-Slug = Annotated[str, StringConstraints(pattern=_SLUG, max_length=100)]
+Slug = Annotated[str, SLUG, StringConstraints(max_length=100)]
 Handle = Annotated[
     str, StringConstraints(min_length=1, max_length=500), Field(description="A slug or an id.")
 ]

@@ -11,6 +11,7 @@ from functions.agents.oauth import discovery, grants
 from functions.agents.oauth.clients import Client
 from shared.context import Context
 from shared.domain.models import Input, Output
+from shared.domain.validation import matching
 from shared.errors import Invalid
 from shared.operation import command
 
@@ -24,7 +25,10 @@ class AuthorizationRequest(Input):
     response_type: Literal["code"]
     client_id: _Parameter
     redirect_uri: _Parameter
-    code_challenge: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{43}$")]
+    code_challenge: Annotated[
+        str,
+        matching(r"^[A-Za-z0-9_-]{43}$", "should be a SHA-256 hash in URL-safe Base64, 43 characters long"),
+    ]
     code_challenge_method: Literal["S256"]
     state: _Parameter | None = None
     resource: _Parameter | None = None

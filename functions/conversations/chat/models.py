@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from shared.domain.models import ById, Handle, Input, Output, Paging, Title
 from shared.domain.rights import Scopes
+from shared.domain.validation import NOT_BLANK
 
 QUEUE = "companion"
 
@@ -21,7 +22,7 @@ Wait = Annotated[
         ge=0, le=300, description="Seconds to wait for the answer. The reply comes after 80 at the latest."
     ),
 ]
-MessageBody = Annotated[str, Field(pattern=r"\S", max_length=200_000)]
+MessageBody = Annotated[str, NOT_BLANK, Field(max_length=200_000)]
 ViewPath = Annotated[str, Field(max_length=2000)]
 
 

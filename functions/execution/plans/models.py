@@ -4,7 +4,6 @@ from uuid import UUID
 
 from pydantic import (
     Field,
-    StringConstraints,
     ValidationError,
     ValidatorFunctionWrapHandler,
     field_validator,
@@ -13,6 +12,7 @@ from pydantic import (
 
 from functions.execution.models import Request, RequestFilter, ShortNote
 from shared.domain.models import Handle, Input, Output
+from shared.domain.validation import matching
 
 Kind = Literal["lxc", "vm", "evacuation"]
 Status = Literal["awaiting_approval", "running", "succeeded", "failed", "cancelled", "denied"]
@@ -20,17 +20,36 @@ StepKind = Literal["next_id", "create", "configure", "start", "survey", "move", 
 StepStatus = Literal["pending", "running", "checking", "waiting", "done", "failed"]
 
 # Proxmox splits option values at commas and equals signs, which quoting does not prevent.
-ProxmoxName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$", max_length=64)]
+ProxmoxName = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z][A-Za-z0-9_.-]*$",
+        "should start with a letter, and hold only letters, digits and _ . -",
+        max_length=64,
+    ),
+]
 GuestId = Annotated[int, Field(ge=100, le=999_999_999)]
-_HostName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")]
+_HostName = Annotated[
+    str,
+    matching(
+        r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$",
+        "should be up to 63 lower-case letters, digits and dashes, with no dash at either end",
+    ),
+]
 _Template = Annotated[
-    str, StringConstraints(pattern=r"^([A-Za-z][\w.-]*:vztmpl/[\w.+~-]+|[1-9][0-9]{2,8})$", max_length=255)
+    str,
+    matching(
+        r"^([A-Za-z][\w.-]*:vztmpl/[\w.+~-]+|[1-9][0-9]{2,8})$",
+        "should be a container template, such as local:vztmpl/debian.tar.zst, or a VM template's number",
+        max_length=255,
+    ),
 ]
 _PublicKey = Annotated[
     str,
-    StringConstraints(
+    matching(
+        r"^(ssh|ecdsa|sk)-[a-z0-9@.-]+ [A-Za-z0-9+/]+=*( [ -~]*)?$",
+        "should be one public SSH key, such as the line in id_ed25519.pub",
         strip_whitespace=True,
-        pattern=r"^(ssh|ecdsa|sk)-[a-z0-9@.-]+ [A-Za-z0-9+/]+=*( [ -~]*)?$",
         max_length=1500,
     ),
 ]

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from functions.execution.models import Command, Status, Timeout
 from shared.domain.models import KEEP, ById, Entity, Handle, Input, Output, Title
 from shared.domain.pointers import Pointer
+from shared.domain.validation import matching
 
 Forge = Literal["gitea", "github"]
 PushStatus = Literal[
@@ -58,7 +59,7 @@ def _split_check_names(given: list[str]) -> list[str]:
 
 _Repository = Annotated[
     str,
-    StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$", max_length=250),
+    matching(r"^[\w.-]+/[\w.-]+$", "should be an owner and a name, such as ada/blog", max_length=250),
     AfterValidator(short_repository_name),
 ]
 _Branch = Annotated[str, StringConstraints(max_length=250), AfterValidator(_validate_branch)]
@@ -70,7 +71,7 @@ _CheckNames = Annotated[
 ]
 _CiTimeout = Annotated[int, Field(ge=60, le=86_400)]
 # Only this kind of value reaches a command. Hex digits mean the same with or without quotes.
-_Commit = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+_Commit = Annotated[str, matching(r"^([0-9a-f]{40}|[0-9a-f]{64})$", "should be a commit's whole hash")]
 
 
 class ReceivedPush(Output):

@@ -7,6 +7,7 @@ from functions.imports.models import Destination
 from shared.domain.import_reports import ImportReport
 from shared.domain.masking import mask_secrets
 from shared.domain.models import BODY_LENGTH, Body, Input, Title, fit_title
+from shared.domain.validation import NOT_BLANK
 
 BATCH = 100
 
@@ -21,7 +22,7 @@ class Transcript(Input):
     folder: Annotated[str, Field(max_length=4096)] = ""
     """Where Claude Code was started."""
     started_at: AwareDatetime | None = None
-    text: Annotated[Body, Field(pattern=r"\S")]
+    text: Annotated[Body, NOT_BLANK]
 
     def without(self, secrets: list[str]) -> Self:
         """Return it with these values masked too."""

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field
 
 from functions.capture.models import Ref
 from functions.enrich.filing import FilingSuggestion
@@ -10,6 +10,7 @@ from functions.imports.karakeep.server import base_address
 from shared.domain.import_reports import ImportReport
 from shared.domain.models import KEEP, ById, Entity, Handle, Input, Output
 from shared.domain.pointers import Pointer
+from shared.domain.validation import matching
 
 _Address = Annotated[str, AfterValidator(base_address), Field(examples=["http://karakeep.lan:3000"])]
 _Minutes = Annotated[int, Field(ge=5, le=10_080)]
@@ -66,7 +67,9 @@ class UpdateConnection(ById):
 class Event(ById):
     model_config = ConfigDict(extra="ignore")
 
-    bookmarkId: Annotated[str, StringConstraints(pattern=r"^[\w-]+$", max_length=200)]
+    bookmarkId: Annotated[
+        str, matching(r"^[\w-]+$", "should be letters, digits, dashes and underscores", max_length=200)
+    ]
     operation: str = "edited"
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from functions.imports.seed import store
 from functions.imports.seed.section import Fields, Section, SeedEntry, SeedRun, non_empty_fields
@@ -19,6 +19,7 @@ from functions.workspace.store import spaces as space_store
 from shared.context import Context
 from shared.domain import slugs
 from shared.domain.models import KEEP, Body, Handle, Note, Position, Slug, Tags, Title
+from shared.domain.validation import matching
 from shared.errors import Invalid, NotFound
 from shared.operation import parse_input
 from shared.store import resolve
@@ -163,7 +164,14 @@ def _export_pages(ctx: Context) -> dict[UUID, Fields]:
     return found
 
 
-_End = Annotated[str, StringConstraints(pattern=r"^(space|project|page|resource):.", max_length=700)]
+_End = Annotated[
+    str,
+    matching(
+        r"^(space|project|page|resource):.",
+        "should be space:, project:, page: or resource:, and then a name",
+        max_length=700,
+    ),
+]
 
 
 class _LinkEntry(SeedEntry):

@@ -2,17 +2,22 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
 from functions.inventory.models import ByResource, Resource
 from functions.inventory.ontology import Name
 from functions.inventory.values import Attributes, Host, Port, User
 from shared.domain.models import KEEP, Handle, Input, Output, Slug, Title
 from shared.domain.pointers import Pointer
+from shared.domain.validation import matching
 
 Fingerprint = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, pattern=r"^SHA256:[A-Za-z0-9+/]{43}$"),
+    matching(
+        r"^SHA256:[A-Za-z0-9+/]{43}$",
+        "should be SHA256: and 43 more characters, as ssh-keygen -l prints it",
+        strip_whitespace=True,
+    ),
     Field(
         description="The one that the owner confirmed, as `ssh-keygen -l` prints it. No other key is pinned."
     ),

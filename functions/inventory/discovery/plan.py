@@ -14,6 +14,7 @@ from functions.inventory.discovery.models import Adopt, Drift, Sighting
 from functions.inventory.discovery.survey_results import Cluster, Guest, Machine, Survey
 from functions.inventory.models import Resource
 from shared.domain.addresses import is_ip_address
+from shared.domain.validation import describe_error
 
 _NOUNS = {
     "host": "node",
@@ -205,7 +206,9 @@ class DiscoveryPlan:
             known = {key: value for key, value in attributes.items() if value is not None}
             seen = Sighting(type=kind, name=name, host=host, attributes=known)
         except ValidationError as error:
-            self.notes.append(f"Passed over the {_NOUNS[kind]} {name[:100]!r}: {error.errors()[0]['msg']}")
+            self.notes.append(
+                f"Passed over the {_NOUNS[kind]} {name[:100]!r}: {describe_error(error.errors()[0])}"
+            )
             return None
         resource = self._known.find(seen, places)
         # A resource without a host matches its name on every host, but it can be only one of them.

@@ -8,6 +8,8 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, StringConstraints
 
+from shared.domain.validation import matching
+
 State = Literal["unknown", "up", "degraded", "down"]
 Status = Literal["running", "stopped", "down", "unknown"]
 Severity = Literal["info", "warning", "critical"]
@@ -49,7 +51,9 @@ Cron = Annotated[str, StringConstraints(max_length=200), AfterValidator(_validat
 Seconds = Annotated[int, Field(ge=1, le=YEAR_S)]
 Timeout = Annotated[float, Field(ge=0.1, le=300, description="One deadline for the whole probe, in seconds.")]
 Failures = Annotated[int, Field(ge=1, le=100, description="How many failures in a row change the state.")]
-PushToken = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,100}$")]
+PushToken = Annotated[
+    str, matching(r"^[A-Za-z0-9_-]{8,100}$", "should be 8 to 100 letters, digits, dashes and underscores")
+]
 NotifierUrl = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=4_000),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, Field, StringConstraints
 
 from shared.domain.addresses import is_ip_address
+from shared.domain.validation import ABSOLUTE_PATH, matching
 
 T = TypeVar("T")
 
@@ -24,8 +25,8 @@ Text = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
 Limit = Annotated[float, Field(gt=0, le=1e9)]
 Percent = Annotated[float, Field(gt=0, le=100)]
 Days = Annotated[float, Field(ge=0, le=3650)]
-RemotePath = Annotated[str, StringConstraints(pattern=r"^/[^\n]*$", max_length=1000)]
-CaFile = Annotated[str, StringConstraints(pattern=r"^/", max_length=1000)]
+RemotePath = Annotated[str, ABSOLUTE_PATH, StringConstraints(max_length=1000)]
+CaFile = Annotated[str, matching(r"^/", "should be a path that starts with /", max_length=1000)]
 Family = Literal["any", "ipv4", "ipv6"]
 
 

@@ -1,12 +1,14 @@
 """Log lines, which are fetched when they are needed. Only their templates are kept."""
 
 from datetime import datetime
+from typing import Annotated
 from uuid import UUID
 
 from pydantic import Field
 
 from functions.recorder.models.changes import Moment
 from shared.domain.models import Handle, Input, Output
+from shared.domain.validation import matching
 
 
 class LogLine(Output):
@@ -32,7 +34,17 @@ class LogLine(Output):
 
 class ReadLogs(Input):
     id: Handle
-    unit: str | None = Field(None, pattern=r"^[A-Za-z0-9_:.\\][A-Za-z0-9_:.@\\-]*$", max_length=120)
+    unit: (
+        Annotated[
+            str,
+            matching(
+                r"^[A-Za-z0-9_:.\\][A-Za-z0-9_:.@\\-]*$",
+                "should be a unit's name, such as nginx.service",
+                max_length=120,
+            ),
+        ]
+        | None
+    ) = None
     """By default the resource's own unit or container, or all of a machine's journal."""
     since: Moment | None = None
     """By default an hour ago."""

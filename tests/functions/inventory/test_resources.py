@@ -57,7 +57,7 @@ def test_bad_values_are_refused_by_field_and_a_pasted_secret_is_not_repeated(own
         ({"url": "https://me:hunter2@git.lan"}, "url: must not hold a password"),
         ({"url": "https://me:hunter2/x@git.lan"}, "url: should be a whole URL"),
         ({"attributes": {"vmid": 7}}, "vmid: Input should be greater"),
-        ({"attributes": {"container": "a b"}}, "container: String should match"),
+        ({"attributes": {"container": "a b"}}, "container: should start with a letter or a digit"),
         (
             {"type": "network", "attributes": {"vlan": "ten"}},
             "attributes.vlan: should be of the kind integer",

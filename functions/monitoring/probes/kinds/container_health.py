@@ -5,19 +5,26 @@ import shlex
 from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import StringConstraints
-
 from functions.monitoring.probes.attempt import ProbeAttempt, unreadable_output_failure
 from functions.monitoring.probes.base import Kind, Outcome, Params, ProbeSubject, StateHold, masked_excerpt
 from functions.monitoring.probes.fields import Limit, require_value
 from shared.domain.targets import CONTAINER_NAME, SshTarget
+from shared.domain.validation import matching
 
 # `docker stop` ends a container with SIGTERM, or with SIGKILL if it ignores that.
 _CLEAN_EXITS = {0, 130, 137, 143}
 
 
 class ContainerHealthParams(Params):
-    container: Annotated[str, StringConstraints(pattern=f"^{CONTAINER_NAME}$", max_length=255)] | None = None
+    container: (
+        Annotated[
+            str,
+            matching(
+                f"^{CONTAINER_NAME}$", "should be a container's name or id, without spaces", max_length=255
+            ),
+        ]
+        | None
+    ) = None
     """Its name or id. By default the resource's `container` attribute."""
     max_start_minutes: Limit = 15
     """Down if its own health check is still starting after this long."""

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, StringConstraints
 from functions.monitoring.probes.attempt import ProbeAttempt
 from functions.monitoring.probes.base import Kind, Outcome, Params, ProbeFailed, ProbeSubject
 from functions.monitoring.probes.fields import Days, require_value
+from shared.domain.validation import matching
 from shared.domain.wording import format_count
 
 # Registries turn away those who ask often, and their outages are not worth an alert.
@@ -30,7 +31,14 @@ def _validate_domain(text: str) -> str:
 
 
 _Domain = Annotated[str, StringConstraints(max_length=253), AfterValidator(_validate_domain)]
-_Server = Annotated[str, StringConstraints(pattern=r"^https?://[^\s/?#@]+(/[^\s?#]*)?$", max_length=500)]
+_Server = Annotated[
+    str,
+    matching(
+        r"^https?://[^\s/?#@]+(/[^\s?#]*)?$",
+        "should be an http:// or https:// address, without a login or a query",
+        max_length=500,
+    ),
+]
 
 
 class DomainExpiryParams(Params):

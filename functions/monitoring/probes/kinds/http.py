@@ -12,6 +12,7 @@ from functions.monitoring.probes.base import Kind, Outcome, Params, ProbeFailed,
 from functions.monitoring.probes.fields import CaFile, Days, Family, Limit, Text, require_value, validate_host
 from functions.monitoring.probes.json_rules import JsonRule, first_violation
 from shared.domain.pointers import Pointer
+from shared.domain.validation import matching
 
 if TYPE_CHECKING:
     from functions.monitoring.probes.web import Reply
@@ -46,8 +47,20 @@ def _validate_status_range(text: str) -> str:
 
 _Url = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_validate_url)]
 _Statuses = Annotated[str, BeforeValidator(str), AfterValidator(_validate_status_range)]
-_HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$", max_length=200)]
-_HeaderValue = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$", max_length=4000)]
+_HeaderName = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$",
+        "should be a header's name, without spaces or a colon",
+        max_length=200,
+    ),
+]
+_HeaderValue = Annotated[
+    str,
+    matching(
+        r"^[^\x00-\x08\x0a-\x1f\x7f]*$", "should be one line, without control characters", max_length=4000
+    ),
+]
 
 
 class HttpParams(Params):

@@ -8,13 +8,14 @@ from pydantic import StringConstraints
 from functions.monitoring.models.values import State
 from functions.monitoring.probes.attempt import ProbeAttempt
 from functions.monitoring.probes.base import Kind, Outcome, Params, masked_excerpt
+from shared.domain.validation import NOT_BLANK
 
 _STATES: dict[int | None, State] = {0: "up", 1: "degraded", 2: "down", 3: "unknown"}
 _FIGURE = re.compile(r"(?:'([^'=]{1,100})'|([^\s'=]{1,100}))=(-?\d{1,20}(?:\.\d+)?)")
 
 
 class SshScriptParams(Params):
-    script: Annotated[str, StringConstraints(pattern=r"\S", max_length=20_000)]
+    script: Annotated[str, NOT_BLANK, StringConstraints(max_length=20_000)]
     """Exit 0 is up, 1 degraded, 2 down and 3 unknown. The first line of output is the message, and the first
     figure after a `|` is charted."""
 

@@ -3,8 +3,6 @@
 import shlex
 from typing import Annotated, Any
 
-from pydantic import StringConstraints
-
 from functions.monitoring.probes.attempt import ProbeAttempt, unreadable_output_failure
 from functions.monitoring.probes.base import (
     Kind,
@@ -14,6 +12,7 @@ from functions.monitoring.probes.base import (
     StateHold,
 )
 from functions.monitoring.probes.fields import Port, require_value
+from shared.domain.validation import matching
 
 _MAX_START_MINUTES = 5
 # In /proc/net/tcp, the state 0A is "listening", and ports are in hex.
@@ -21,7 +20,13 @@ _LIST_PORTS = """cat /proc/net/tcp* | awk '$4 == "0A" { sub(/.*:/, "", $2); prin
 
 
 class SystemdUnitParams(Params):
-    unit: Annotated[str, StringConstraints(pattern=r"^\w[\w:.@\\-]*$", max_length=255)] | None = None
+    unit: (
+        Annotated[
+            str,
+            matching(r"^\w[\w:.@\\-]*$", "should be a unit's name, such as nginx.service", max_length=255),
+        ]
+        | None
+    ) = None
     """By default the resource's `unit` attribute."""
     port: Port | None = None
     """Down if nothing on the machine listens on this TCP port. By default the resource's `port` attribute, if any."""

@@ -4,11 +4,10 @@ import re
 import shlex
 from typing import Annotated
 
-from pydantic import StringConstraints
-
 from functions.monitoring.probes.attempt import ProbeAttempt, unreadable_output_failure
 from functions.monitoring.probes.base import Kind, Outcome, Params, ProbeSubject, judge_fullness
 from functions.monitoring.probes.fields import Percent
+from shared.domain.validation import matching
 
 _POOL = re.compile(r"^([^\t\n]+)\t([A-Z]+)\t(\d+|-)%?$", re.MULTILINE)
 _DEVICE = re.compile(r"^\s+(\S+)\s+([A-Z]+)\s+([\d.]+[KMG]?)\s+([\d.]+[KMG]?)\s+([\d.]+[KMG]?)", re.MULTILINE)
@@ -18,7 +17,9 @@ _BROKEN_SPARE = re.compile(
 )
 _WORST_FIRST = ("down", "degraded", "up")
 
-_PoolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.: -]*$", max_length=255)]
+_PoolName = Annotated[
+    str, matching(r"^[A-Za-z][A-Za-z0-9_.: -]*$", "should be a pool's name, such as tank", max_length=255)
+]
 
 
 class ZfsPoolParams(Params):
