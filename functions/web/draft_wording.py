@@ -36,7 +36,8 @@ def describe_effect(draft: PendingChange, titles: Titles) -> str | None:
 def readable_fields(draft: PendingChange, entry: EntityDiff, titles: Titles) -> dict[str, dict[str, Any]]:
     """Return an entry's fields, without those that tell a reader nothing."""
     shown: dict[str, dict[str, Any]] = {}
-    for name, sides in entry.fields.items():
+    # Postgres returns the fields sorted by the length of their names.
+    for name, sides in sorted(entry.fields.items(), key=lambda it: it[0] not in ("title", "name")):
         if "patch" in sides:
             shown[name] = sides
         elif name == "params":

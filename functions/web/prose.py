@@ -61,8 +61,9 @@ def heading_outline(safe_html: str) -> list[tuple[str, str, str]]:
 
 
 def clean_snippet(safe_html: str) -> Markup:
-    """Remove the wikilink and table syntax from a search hit's snippet."""
+    """Remove the wikilink, checklist and table syntax from a search hit's snippet."""
     text = re.sub(r"\[\[(?:[^][|<]*\|)?([^][\s][^][]*)\]\]", r"\1", safe_html)
+    text = re.sub(r"(?<!\S)[-*+] \[([ xX])\] ", lambda box: "☐ " if box[1] == " " else "☑ ", text)
     is_table = re.search(r"\| ?:?---", text)
     return Markup(re.sub(r"(?: ?\|(?: ?:?-{3,}:?)?)+ ?", " · ", text).strip(" ·") if is_table else text)
 

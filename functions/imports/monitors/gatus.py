@@ -130,7 +130,7 @@ class GatusConfig:
             params |= non_empty_fields(ip_family=_FAMILIES.get(endpoint.client.network))
         for option in endpoint.client.model_extra or {}:
             if option in ("oauth2", "tls", "identity-aware-proxy"):
-                monitor.omit_credential(f"the sign-in through client.{option}", "set `bearer_pointer`")
+                monitor.omit_credential(f"the sign-in through client.{option}", "give it a bearer pointer")
             else:
                 monitor.left_out.append(f"client.{option} has no equivalent, and is left out")
         timeout_s = min(self._duration_seconds(endpoint.client.timeout) or 10, 300)
@@ -169,11 +169,13 @@ class GatusConfig:
             elif variable and not variable[1] and (text is None or monitor.is_secret_header(name)):
                 pointers[name] = f"env:{variable[2]}"
             elif text is None:
-                monitor.omit_credential(f"the header {name}", "put a pointer to it in `header_pointers`")
+                monitor.omit_credential(f"the header {name}", "give it a header pointer")
             else:
                 headers[name] = text if isinstance(value, str) else value
         if (body := self._expand_env(endpoint.body)) is None:
-            monitor.omit_credential("a request body with a secret or unset variable", "set `body_pointer`")
+            monitor.omit_credential(
+                "a request body with a secret or unset variable", "give it a body pointer"
+            )
         if (body := monitor.drop_secret_body(body)) and endpoint.graphql:
             body = json.dumps({"query": body})
         safe_headers = monitor.drop_secret_headers(headers)

@@ -166,7 +166,7 @@ def _http_params(monitor: Monitor, row: _HttpRow) -> Fields:
     # Kuma keeps a password when its method is set back to none.
     if row.has_credential and (method := row.auth_method):
         params |= non_empty_fields(username=row.basic_auth_user if method == "basic" else None)
-        monitor.omit_credential(f"its {method} login", "set `password_pointer` or `bearer_pointer`")
+        monitor.omit_credential(f"its {method} login", "give it a password pointer or a bearer pointer")
     if row.proxy_id:
         monitor.left_out.append("its proxy has no equivalent, and is left out")
     return params

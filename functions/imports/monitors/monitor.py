@@ -43,11 +43,11 @@ class Monitor:
         if re.search(r":(?!\d*$)[^\]]*$", parts.netloc.rpartition("@")[2]):
             raise NoEquivalent("url: its port is not a number, or its password is not escaped")
         if "@" in parts.netloc:
-            self.omit_credential("the login in its URL", "set `username` and `password_pointer`")
+            self.omit_credential("the login in its URL", "give it a username and a password pointer")
         pairs = parts.query.split("&")
         kept = [pair for pair in pairs if not any(SECRET_NAME.search(name) for name, _ in parse_qsl(pair))]
         if kept != pairs:
-            self.omit_credential("a key in its URL's query", "send it through `header_pointers`")
+            self.omit_credential("a key in its URL's query", "send it through a header pointer")
         return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="&".join(kept)).geturl()
 
     @staticmethod
@@ -58,14 +58,14 @@ class Monitor:
         kept = {}
         for name, value in headers.items():
             if self.is_secret_header(name) or mask_secrets(str(value)) != str(value):
-                self.omit_credential(f"the header {name}", "put a pointer to it in `header_pointers`")
+                self.omit_credential(f"the header {name}", "give it a header pointer")
             else:
                 kept[name] = str(value).lower() if isinstance(value, bool) else str(value)
         return kept
 
     def drop_secret_body(self, body: str | None) -> str | None:
         if body and (_SECRET_FIELD.search(body) or mask_secrets(body) != body):
-            self.omit_credential("a request body that seems to hold a secret", "set `body_pointer`")
+            self.omit_credential("a request body that seems to hold a secret", "give it a body pointer")
             return None
         return body or None
 

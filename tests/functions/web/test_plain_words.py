@@ -88,3 +88,13 @@ def test_a_windows_form_says_what_it_covers(web, owner):
     create(owner, "resources", slug="nas", name="Attic NAS")
     window = create(owner, "maintenance", resource="nas", name="Disk swap", duration_s=600)
     assert "It covers Attic NAS and what depends on it." in web.read(f"/maintenance/{window['id']}")
+
+
+def test_a_search_hit_shows_a_checklist_without_its_markdown(web, owner):
+    create(owner, "pages", title="Packing", body_md="- [x] Cables\n- [ ] Spare disks\n")
+    assert "☑ Cables ☐ Spare disks" in web.read("/search?q=spare")
+
+
+def test_a_drafts_title_is_its_first_field(web, agent):
+    create(agent, "tasks", title="Buy a UPS", tags=["power"])
+    assert web.tree("/inbox").xpath("//main//dt")[0].text_content().strip() == "Title"
