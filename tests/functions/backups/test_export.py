@@ -9,7 +9,7 @@ from tests.support import samples
 from tests.support.api import create, ok
 
 # Derived, fleeting or secret: bookkeeping, measurements, the search index, keys and a chat's inner steps.
-LEFT_OUT = """agent_tokens alarms browser_keys chat_steps chat_turns check_states chores dead_letters discoveries
+LEFT_OUT = """agent_tokens oauth_grants alarms browser_keys chat_steps chat_turns check_states chores dead_letters discoveries
     doc_versions failed_sign_ins feed_entries findings health_pins hourly_samples idempotency_keys import_runs
     incident_notes jobs lanes memory_files notifications proposed_fixes pushes queue_totals queues
     samples schedules schema_migrations secret_requests skill_runs trials undo_states unreferenced_blobs watches
