@@ -9,14 +9,14 @@ from tests.support import samples
 from tests.support.api import create, ok
 
 # Derived, fleeting or secret: bookkeeping, measurements, the search index, keys and a chat's inner steps.
-LEFT_OUT = """agent_tokens oauth_grants alarms browser_keys chat_steps chat_turns check_states chores dead_letters discoveries
-    doc_versions failed_sign_ins feed_entries findings health_pins hourly_samples idempotency_keys import_runs
-    incident_notes jobs lanes memory_files notifications proposed_fixes pushes queue_totals queues
-    samples schedules schema_migrations secret_requests skill_runs trials undo_states unreferenced_blobs watches
-    excused_checks file_edit_plans grants masking_progress revoked_deliveries standby web_keys wikilinks
-    image_lookups registry_consent update_runs intake_items
-    blind_spots causes investigations log_replies log_templates ranking_inputs recorded_changes recorded_facts
-    model_settings recorded_machines recorded_versions recorder_key snoozes"""
+LEFT_OUT = """agent_tokens alarms blind_spots browser_keys causes chat_steps chat_turns check_states chores
+    dead_letters discoveries doc_versions excused_checks failed_sign_ins feed_entries file_edit_plans findings
+    grants health_pins hourly_samples idempotency_keys image_lookups import_runs incident_notes intake_items
+    investigations jobs lanes log_replies log_templates masking_progress memory_files model_settings
+    notifications oauth_grants proposed_fixes pushes queue_totals queues ranking_inputs recorded_changes
+    recorded_facts recorded_machines recorded_versions recorder_key registry_consent revoked_deliveries samples
+    schedules schema_migrations secret_requests skill_runs snoozes standby trials undo_states unreferenced_blobs
+    update_runs watches web_keys wikilinks"""
 SEEDED = "checks dependencies maintenance_windows ontology policy resource_modes taggings"
 
 
