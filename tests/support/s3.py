@@ -43,7 +43,7 @@ def s3_server(folder):
     env = {"MINIO_ROOT_USER": _ACCESS_KEY, "MINIO_ROOT_PASSWORD": _SECRET_KEY, "HOME": str(folder)}
     env |= {"MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
     command = with_parent_death_signal(command, signal.SIGKILL)
-    with psutil.Popen(command, env=env, stdout=subprocess.DEVNULL) as server:
+    with psutil.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(lambda: [it for it in server.net_connections() if it.status == "LISTEN"])
             yield S3(f"http://{address}")

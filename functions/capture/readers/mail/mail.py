@@ -21,6 +21,7 @@ from functions.capture.readers.mail.mime import parse_mime, to_mail
 from functions.capture.readers.mail.outlook import parse_outlook_mail
 from shared.domain.decoding import decode_html
 from shared.domain.html_parsing import parse_html
+from shared.errors import explain_os_errors
 
 _DEEPEST_FORWARD = 10
 _MAIL_TYPES = (MAIL_TYPE, WEB_ARCHIVE_TYPE, compound.OUTLOOK_TYPE)
@@ -133,7 +134,8 @@ def _render_headers(mail: Mail) -> str:
 
 
 def _detect_type(part: Part) -> str:
-    with tempfile.NamedTemporaryFile() as file:
+    # A full disk would otherwise pass for damage in the mail, which is never tried again.
+    with explain_os_errors("An attachment could not be written"), tempfile.NamedTemporaryFile() as file:
         file.write(part.content)
         file.flush()
         return detect_media_type(Path(file.name), part.filename)
