@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 import psycopg
+from psycopg.pq import TransactionStatus
 from psycopg.rows import DictRow, dict_row
 from psycopg.types.json import JsonbDumper
 from psycopg_pool import ConnectionPool, PoolTimeout
@@ -171,8 +172,11 @@ class Db:
         """Plan each statement inside only once for this connection. This suits those that look rows up by key."""
         # A plan that was made while a table was small must not scan it when it is large.
         self.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
-        yield
-        self.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on")
+        try:
+            yield
+        finally:
+            if self.connection.info.transaction_status == TransactionStatus.INTRANS:
+                self.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on")
 
     def lock(self, key: str) -> None:
         """Hold a lock on a name until the transaction ends, for check-then-act where there is no row yet."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -104,10 +106,11 @@ def mask_indexed(db: Db, id: UUID, mask: Callable[[str], str]) -> None:
 def _write_postings(db: Db, item: IndexedItem, texts: Iterable[str]) -> None:
     language = words.search_language()
     body = postings.body_postings(texts, language)
-    rows = ((term, bm25.term_weight(count, body.end), places) for term, count, places in body.entries())
-    items.replace_postings(db, item.key, rows, label=False)
+    weigh = cache(partial(bm25.term_weight, words=body.end))
+    in_text = ((False, term, weigh(count), places) for term, count, places in body.entries())
+    in_label = ((True, *row) for row in label_postings(item, language))
+    items.replace_postings(db, item, chain(in_text, in_label))
     items.set_layout(db, item.key, language, words.EDITION, body.end, body.packed_starts())
-    _write_label_postings(db, item, language)
 
 
 def label_postings(item: IndexedItem | Document, language: str) -> Iterator[tuple[str, float, bytearray]]:
@@ -117,7 +120,7 @@ def label_postings(item: IndexedItem | Document, language: str) -> Iterator[tupl
 
 
 def _write_label_postings(db: Db, item: IndexedItem, language: str) -> None:
-    items.replace_postings(db, item.key, label_postings(item, language), label=True)
+    items.replace_label_postings(db, item.key, label_postings(item, language))
 
 
 def _label_texts(item: IndexedItem | Document) -> list[str]:

@@ -24,6 +24,7 @@ from typing import NoReturn
 
 from shared.confinement import channel
 from shared.confinement.entry import confine_process, find_means
+from shared.confinement.own_memory import take_own_memory
 from shared.errors import VoidError, convert_disk_full
 
 _CALL_DESCRIPTOR = 3
@@ -123,6 +124,7 @@ def _wait_for_call(descriptor: int, warm_up: Callable[[], None] | None) -> Conne
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with suppress(Exception):
         if warm_up:
+            take_own_memory()
             warm_up()
     if not (received := socket.recv_fds(waiting, 1, 1)[1]):
         os._exit(0)

@@ -29,6 +29,8 @@ def parse_html(html: str) -> HtmlElement:
     # Browsers carry on past an early closing tag.
     data = (re.sub(r"</(?i:body|html)\s*>", "", html) + _END).encode(errors="replace")
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # By default, Python code chooses a class each time that an element is touched, which only forms need.
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     page = document_fromstring(data, parser, ensure_head_body=True)
     if is_deeply_nested(page):
         page = etree.fromstring(data, HTMLParser(encoding="utf-8", huge_tree=True, target=_Flattener()))  # type: ignore[arg-type]

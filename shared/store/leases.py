@@ -41,6 +41,9 @@ def lock_due(db: Db, queue: str, bulk: bool, limit: int) -> list[Message]:
 
 
 def acquire(db: Db, queue: str, bulk: bool, ids: list[int], delivery: str, runtime: int) -> None:
+    # The job need not wait for the disk. A lease that a crash loses only leads to another delivery, and the
+    # worker's first commit writes it too.
+    db.execute("SET LOCAL synchronous_commit = off")
     db.execute(
         f"""UPDATE {lane_table(queue, bulk)}
             SET vt = now() + interval '{LEASE_S} s', read_ct = read_ct + 1, last_read_at = now(),

@@ -24,9 +24,9 @@ class _PastedRef(Ref):
 @command("capture.capture")
 def capture(ctx: Context, args: Capture) -> Ref:
     """Capture a URL or a text. What the space already holds is not added again: that reference is returned."""
-    if url := args.url or identity.parse_lone_url(args.text or ""):
-        return _capture_url(ctx, args, url)
-    return _capture_text(ctx, args, args.text or "")
+    url = args.url or identity.parse_lone_url(args.text or "")
+    with ctx.db.reusing_plans():
+        return _capture_url(ctx, args, url) if url else _capture_text(ctx, args, args.text or "")
 
 
 @command("capture.upload")

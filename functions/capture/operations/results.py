@@ -32,6 +32,11 @@ from shared.operation import command
 @command("capture.record_download", owner_only=True)
 def record_download(ctx: Context, args: RecordDownload) -> Output:
     """Store a fetched copy, unless the URL leads to something that the space already holds."""
+    with ctx.db.reusing_plans():
+        return _store_download(ctx, args)
+
+
+def _store_download(ctx: Context, args: RecordDownload) -> Output:
     ref, landed = _resolve_redirect(ctx, args.id, args.url)
     if ref is None:
         return Output()

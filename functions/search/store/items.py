@@ -28,6 +28,11 @@ class IndexedItem(BaseModel):
     ticket: UUID | None
     next_queue: str | None
 
+    @property
+    def is_new(self) -> bool:
+        """Nothing of its text has been indexed yet."""
+        return not self.language
+
 
 def upsert(db: Db, document: Document) -> IndexedItem:
     values = document.model_dump(exclude={"sections"})
@@ -122,9 +127,11 @@ def list_passages(db: Db, key: int, limit: int | None = None) -> list[Passage]:
 def replace_passages(db: Db, item: IndexedItem, new: list[Passage], *, opening_only: bool = False) -> None:
     """Replace an item's passages, and delete only the vectors of text that is gone."""
     sql = "DELETE FROM search_passages WHERE item = %(key)s AND (%(all)s OR position < %(count)s)"
-    db.execute(sql, key=item.key, all=not opening_only, count=len(new))
+    if not item.is_new:
+        db.execute(sql, key=item.key, all=not opening_only, count=len(new))
     add_passages(db, ((item.key, item.title, position, passage) for position, passage in enumerate(new)))
-    delete_unused_vectors(db, item.key)
+    if not item.is_new:
+        delete_unused_vectors(db, item.key)
 
 
 def delete_unused_vectors(db: Db, key: int) -> None:
@@ -147,9 +154,15 @@ def add_passages(db: Db, passages: Iterable[tuple[int, str, int, Passage]]) -> N
     db.copy("search_passages", columns, rows)
 
 
-def replace_postings(db: Db, key: int, rows: Iterable[tuple[str, float, bytearray]], *, label: bool) -> None:
-    db.execute("DELETE FROM search_postings WHERE item = %(key)s AND label = %(label)s", key=key, label=label)
-    add_postings(db, ((key, label, *row) for row in rows))
+def replace_label_postings(db: Db, key: int, rows: Iterable[tuple[str, float, bytearray]]) -> None:
+    db.execute("DELETE FROM search_postings WHERE item = %(key)s AND label", key=key)
+    add_postings(db, ((key, True, *row) for row in rows))
+
+
+def replace_postings(db: Db, item: IndexedItem, rows: Iterable[tuple[bool, str, float, bytearray]]) -> None:
+    if not item.is_new:
+        db.execute("DELETE FROM search_postings WHERE item = %(key)s", key=item.key)
+    add_postings(db, ((item.key, *row) for row in rows))
 
 
 def add_postings(db: Db, rows: Iterable[tuple[int, bool, str, float, bytearray]]) -> None:
