@@ -33,10 +33,11 @@ def _run(folder, faults, seed, pause):
         promises, kinds = Promises(lab, load), plan(faults, seed)
         say(f"Two runtimes are up. Seed: {seed}")
         with load.running():
-            Faults(lab, load, seed, pause).inflict(kinds, say)
+            (inflicted := Faults(lab, load, seed, pause)).inflict(kinds, say)
         say("The faults are over")
         verdicts = promises.judge()
-        for name, figure in {"Faults": dict(Counter(kinds)), **promises.figures()}.items():
+        figures = {"Faults": dict(Counter(kinds)), "Edit steps killed": dict(inflicted.killed_edit_steps)}
+        for name, figure in (figures | promises.figures()).items():
             print(f"{name}: {figure}")
     for promise, breaches in verdicts.items():
         print(f"{f'BROKEN ({len(breaches)})' if breaches else 'kept':<12}{promise}")

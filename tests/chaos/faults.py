@@ -4,10 +4,12 @@ import random
 import signal
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
+import psycopg
 
 from tests.chaos.lab import PATIENCE_S
 from tests.chaos.mail import Mail
@@ -32,7 +34,7 @@ _BRIEF_JOBS = {
     "poll-intake": ("intake", Mail),
 }
 """Functions that a kill at random would seldom find at work, with their queue and what gives them a job."""
-_JOB_WAIT_S = 60
+_JOB_WAIT_S = 20
 _PAUSE, _WORKER = "pause a runtime", "kill a worker"
 _PAUSE_EVERY = 50
 _GAP_S = 0.8
@@ -52,6 +54,7 @@ def plan(count, seed):
 class Faults:
     def __init__(self, lab, load, seed, pause_s):
         self._lab, self._load, self._seed, self._pause_s = lab, load, seed, pause_s
+        self.killed_edit_steps = Counter()
         self._outages = {}
         self._paused = None
         self._threads = ThreadPoolExecutor(8)
@@ -66,7 +69,7 @@ class Faults:
             "fill the S3 store's disk": lambda dice: self._fill("store", dice),
             "fill a runtime's disk": lambda dice: self._fill(dice.choice("ab"), dice),
             "take Ollama away": self._take_ollama,
-            "kill a file edit at each step": self._kill_file_edit,
+            "kill a file edit at each step": self._begin_killing_file_edit,
             "kill a worker in mid-job": self._kill_in_mid_job,
         }
         try:
@@ -115,11 +118,11 @@ class Faults:
 
     def _kill_in_mid_job(self, dice):
         queue, activity = _BRIEF_JOBS[function := dice.choice(sorted(_BRIEF_JOBS))]
-        taken = f"SELECT count(*) FROM pgmq.q_{queue} WHERE read_ct > 0 AND vt > clock_timestamp()"
+        taken = "SELECT count(*) FROM lane_jobs WHERE queue = %(queue)s AND headers ? 'delivery'"
         self._load.work(activity, dice)
         latest = time.monotonic() + _JOB_WAIT_S
         with self._lab.postgres.connect() as db:
-            while not db.value(taken):
+            while not db.value(taken, queue=queue):
                 if time.monotonic() > latest:
                     return f"{function} had no job"
                 time.sleep(0.05)
@@ -127,6 +130,12 @@ class Faults:
         for name in self._awake():
             _signal(self._lab.voids[name].workers(function), signal.SIGKILL)
         return function
+
+    def _begin_killing_file_edit(self, dice):
+        """An edit waits before each new try, so other faults happen meanwhile."""
+        self._await_end("file edit")
+        self._outages["file edit"] = self._threads.submit(self._kill_file_edit, dice)
+        return "begun"
 
     def _kill_file_edit(self, dice):
         """Kill an edit's worker at each step that it is seen to reach. The reload keeps it there long enough."""
@@ -136,8 +145,9 @@ class Faults:
             return edit if edit and edit.decided else None
 
         def progress():
-            with self._lab.postgres.connect() as db:
+            with suppress(psycopg.OperationalError), self._lab.postgres.connect() as db:
                 return db.rows("SELECT step, finished_at FROM file_edits WHERE id = %(id)s", id=edit.id)[0]
+            return {"step": None, "finished_at": None}
 
         edit, hit = eventually(approved_edit, PATIENCE_S, "an edit being approved", 1), []
         latest = time.monotonic() + PATIENCE_S
@@ -146,8 +156,9 @@ class Faults:
                 hit.append(now["step"])
                 for name in self._awake():
                     _signal(self._lab.voids[name].workers("apply-edits"), signal.SIGKILL)
-            time.sleep(0.2)
-        return ", ".join(hit)
+            if self._cut_short.wait(0.2):
+                break
+        self.killed_edit_steps.update(hit)
 
     def _kill_runtime(self, dice):
         name = dice.choice(self._awake())
@@ -186,7 +197,7 @@ class Faults:
 
     def _pause(self, dice):
         """The runtime that is paused holds a job, so that a worker wakes up with a result and no lease."""
-        self._await_end(*self._outages)
+        self._await_end(*self._outages.keys() - {"file edit"})
         load, word = self._load, self._load.word()
         load.held[word] = threading.Event()
         try:
