@@ -36,7 +36,7 @@ def _run(folder, faults, seed, pause):
             (inflicted := Faults(lab, load, seed, pause)).inflict(kinds, say)
         say("The faults are over")
         verdicts = promises.judge()
-        figures = {"Faults": dict(Counter(kinds)), "Edit steps killed": dict(inflicted.killed_edit_steps)}
+        figures = {"Faults": dict(Counter(kinds)), "Killed in mid-job": dict(inflicted.caught)}
         for name, figure in (figures | promises.figures()).items():
             print(f"{name}: {figure}")
     for promise, breaches in verdicts.items():

@@ -37,7 +37,7 @@ _BRIEF_JOBS = {
 _JOB_WAIT_S = 20
 _PAUSE, _WORKER = "pause a runtime", "kill a worker"
 _PAUSE_EVERY = 50
-_GAP_S = 0.8
+_GAP_S = 0.4
 
 
 def plan(count, seed):
@@ -54,10 +54,11 @@ def plan(count, seed):
 class Faults:
     def __init__(self, lab, load, seed, pause_s):
         self._lab, self._load, self._seed, self._pause_s = lab, load, seed, pause_s
-        self.killed_edit_steps = Counter()
+        self.caught = Counter()
+        """What the faults that wait for their moment found."""
         self._outages = {}
         self._paused = None
-        self._threads = ThreadPoolExecutor(8)
+        self._threads = ThreadPoolExecutor(12)
         self._cut_short = threading.Event()
 
     def inflict(self, kinds, say):
@@ -69,8 +70,10 @@ class Faults:
             "fill the S3 store's disk": lambda dice: self._fill("store", dice),
             "fill a runtime's disk": lambda dice: self._fill(dice.choice("ab"), dice),
             "take Ollama away": self._take_ollama,
-            "kill a file edit at each step": self._begin_killing_file_edit,
-            "kill a worker in mid-job": self._kill_in_mid_job,
+            "kill a file edit at each step": lambda dice: self._in_background(
+                "apply-edits", self._kill_file_edit, dice
+            ),
+            "kill a worker in mid-job": self._begin_killing_in_mid_job,
         }
         try:
             for number, kind in enumerate(kinds, 1):
@@ -116,26 +119,31 @@ class Faults:
         _signal([found[victim := dice.choice(sorted(found))]], signal.SIGKILL)
         return victim
 
-    def _kill_in_mid_job(self, dice):
-        queue, activity = _BRIEF_JOBS[function := dice.choice(sorted(_BRIEF_JOBS))]
-        taken = "SELECT count(*) FROM lane_jobs WHERE queue = %(queue)s AND headers ? 'delivery'"
+    def _in_background(self, name, fault, *args):
+        """Let other faults happen while this one waits for its moment."""
+        self._await_end(name)
+        self._outages[name] = self._threads.submit(fault, *args)
+        return name
+
+    def _begin_killing_in_mid_job(self, dice):
+        function = dice.choice(sorted(_BRIEF_JOBS))
+        return self._in_background(function, self._kill_in_mid_job, function, dice)
+
+    def _kill_in_mid_job(self, function, dice):
+        queue, activity = _BRIEF_JOBS[function]
+        taken = (
+            "SELECT count(*) FROM lane_jobs WHERE queue = %(queue)s AND headers ->> 'delivery' IS NOT NULL"
+        )
         self._load.work(activity, dice)
-        latest = time.monotonic() + _JOB_WAIT_S
-        with self._lab.postgres.connect() as db:
-            while not db.value(taken, queue=queue):
-                if time.monotonic() > latest:
-                    return f"{function} had no job"
-                time.sleep(0.05)
+        latest, is_at_work = time.monotonic() + _JOB_WAIT_S, False
+        while not is_at_work and time.monotonic() < latest and not self._cut_short.wait(0.1):
+            with suppress(psycopg.OperationalError), self._lab.postgres.connect() as db:
+                while not (is_at_work := db.value(taken, queue=queue)) and time.monotonic() < latest:
+                    time.sleep(0.05)
         time.sleep(dice.uniform(0, 0.5))
         for name in self._awake():
             _signal(self._lab.voids[name].workers(function), signal.SIGKILL)
-        return function
-
-    def _begin_killing_file_edit(self, dice):
-        """An edit waits before each new try, so other faults happen meanwhile."""
-        self._await_end("file edit")
-        self._outages["file edit"] = self._threads.submit(self._kill_file_edit, dice)
-        return "begun"
+        self.caught[function if is_at_work else f"{function} without a job"] += 1
 
     def _kill_file_edit(self, dice):
         """Kill an edit's worker at each step that it is seen to reach. The reload keeps it there long enough."""
@@ -158,7 +166,7 @@ class Faults:
                     _signal(self._lab.voids[name].workers("apply-edits"), signal.SIGKILL)
             if self._cut_short.wait(0.2):
                 break
-        self.killed_edit_steps.update(hit)
+        self.caught.update(f"edit at {step}" for step in hit)
 
     def _kill_runtime(self, dice):
         name = dice.choice(self._awake())
@@ -197,7 +205,7 @@ class Faults:
 
     def _pause(self, dice):
         """The runtime that is paused holds a job, so that a worker wakes up with a result and no lease."""
-        self._await_end(*self._outages.keys() - {"file edit"})
+        self._await_end(*self._outages.keys() - {"apply-edits", *_BRIEF_JOBS})
         load, word = self._load, self._load.word()
         load.held[word] = threading.Event()
         try:
