@@ -1,5 +1,6 @@
 """Captures the new mails of a mailbox. A mail is marked or moved only after its reference has been committed."""
 
+from functools import partial
 from itertools import islice
 
 from imapclient import DELETED, SEEN, IMAPClient
@@ -36,13 +37,11 @@ def poll_mailbox(mailbox: Mailbox) -> PollOutcome:
                 if key not in known and (problem := _capture_mail(client, progress, uid, key)):
                     outcome.skipped.append(problem)
                     continue
-                _mark_or_move(client, mailbox, uid)
+                progress.finish_once(key, partial(_mark_or_move, client, mailbox, uid))
             except IMAPClientAbortError:
                 raise
             except IMAPClientError as error:  # One mail must not hold up those after it.
                 outcome.skipped.append(f"The server refused to send, mark or move mail {uid}: {error}")
-            else:
-                progress.set_states([key], "done")
     return outcome
 
 

@@ -1,7 +1,7 @@
 """Remembers how far a poll has come with each mail or file. Every step commits by itself."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 
 from functions.capture.models import StoredFile
@@ -35,6 +35,15 @@ class PollProgress:
         if keys:
             with transaction() as db:
                 store.set_states(db, self._source_id, keys, state)
+
+    def finish_once(self, key: str, last_step: Callable[[], None]) -> None:
+        """Take an item's last step, unless another poll has. Two that move a mail at once would double it."""
+        with transaction() as db:
+            db.lock(f"intake {self._source_id} {key}")
+            known = store.known_items(db, self._source_id, [key])
+            if key not in known or known[key].state != "done":
+                last_step()
+                store.set_states(db, self._source_id, [key], "done")
 
     def retire_key(self, key: str) -> None:
         with transaction() as db:

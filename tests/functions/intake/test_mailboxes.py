@@ -1,9 +1,13 @@
 """Mailboxes, against a real Dovecot."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
 
+from functions.intake import store
+from functions.intake.poll import mailbox as polling
 from shared.errors import Unavailable
 from tests.support import dovecot
 from tests.support.api import change, create, delete, found, items, ok, read, refused, titles
@@ -93,6 +97,21 @@ def test_nothing_is_marked_or_moved_before_it_is_stored(account, owner, monkeypa
     assert account.poll()["error"] is None
     assert (account.count("UNSEEN"), titles(owner, "refs")) == (0, ["Invoice"])
     assert account.count("ALL", "INBOX" if after == "mark_read" else "Erledigt.M&AOQ-rz") == 1
+
+
+def test_two_polls_at_once_move_a_mail_once(account, db, monkeypatch):
+    source = store.find(db, account.add(after="move")["id"])
+    account.deliver(mail())
+    moved, both_have_it = [], threading.Barrier(2, timeout=60)
+    capture, move = polling._capture_mail, polling._move_mail
+    monkeypatch.setattr(polling, "_capture_mail", lambda *args: (capture(*args), both_have_it.wait())[0])
+    monkeypatch.setattr(polling, "_move_mail", lambda *args: moved.append(move(*args)))
+
+    with ThreadPoolExecutor(2) as threads:
+        outcomes = list(threads.map(polling.poll_mailbox, [source, source]))
+
+    assert [it.skipped for it in outcomes] == [[], []]
+    assert (len(moved), account.count(), account.count(folder="Captured")) == (1, 0, 1)
 
 
 def test_a_move_that_was_refused_is_shown_and_tried_again(account, owner):
