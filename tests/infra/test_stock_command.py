@@ -42,6 +42,8 @@ def test_an_http_function_answers_under_the_stock_command(function, stock):
         assert (reply.status_code, reply.url.path) == (200, "/login")
     elif function.name == "public":
         assert (reply.status_code, reply.headers["Content-Type"]) == (404, "text/html; charset=utf-8")
+    elif function.name == "oauth":  # It has no public address here.
+        assert (reply.status_code, reply.json()["error"]) == (404, "not_found")
     else:
         assert (reply.status_code, reply.json()["error"]["code"]) == (401, "unauthorized")
 

@@ -74,7 +74,7 @@ def test_an_agent_asks_for_a_guest_and_an_evacuation(lab, tool):
     lab.add("pve2", "host")
     plan = tool("void.provision", target="pve1", kind="vm", name="wiki", template=9000)
     assert tool("void.execution_status", id=plan["id"])["steps"][1]["command"].startswith(
-        "qm clone 9000 $VMID"
+        "sudo -n qm clone 9000 $VMID"
     )
     plan = tool("void.evacuate_host", target="pve1", to="pve2")
     assert tool("void.cancel_execution", id=plan["id"])["status"] == "cancelled"
