@@ -19,16 +19,20 @@ from shared.db import Db
 EMBED_QUEUE = "embed"
 
 
-def index_document(ctx: Context, document: Document, *, bulk: bool = False, then: str | None = None) -> None:
+def index_document(
+    ctx: Context, document: Document, *, bulk: bool = False, then: str | None = None, embed: bool = True
+) -> None:
     """Make a document's text searchable, and queue its new passages for embedding.
 
-    Once all are embedded, a `Ready` message goes to the queue named `then`.
+    Once all are embedded, a `Ready` message goes to the queue named `then`. Without `embed`, the passages wait
+    for the next change of the text, or for `reindex`.
     """
     new = passages.split_sections(document.sections)
     item = items.upsert(ctx.db, document)
     items.replace_passages(ctx.db, item, new)
     _write_postings(ctx.db, item, (passage.text for passage in new))
-    queue_embedding(ctx.db, item, bulk=bulk, then=then)
+    if embed:
+        queue_embedding(ctx.db, item, bulk=bulk, then=then)
 
 
 def update_labels(ctx: Context, document: Document) -> None:

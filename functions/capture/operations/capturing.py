@@ -85,7 +85,10 @@ def _capture_url(ctx: Context, args: Capture, url: str) -> Ref:
         typed_by_owner = ctx.actor.kind == "owner" and identity.url_identity(known.source_url or url) == key
         return _restart_capture(ctx, known, bulk=args.bulk, typed_by_owner=typed_by_owner)
     ref = _add_ref(ctx, args, place, key, titles.title_from_url(url), kind="url", source_url=url)
-    items.sync_tags_index_and_audit(ctx, None, ref, "", names=search_names(ref), bulk=args.bulk)
+    # Unless it waits in a backlog, its text follows at once, and embedding the address would only delay that.
+    items.sync_tags_index_and_audit(
+        ctx, None, ref, "", names=search_names(ref), bulk=args.bulk, embed=args.bulk
+    )
     enqueue_fetch(ctx, ref.id, bulk=args.bulk)
     return ref
 

@@ -27,11 +27,8 @@ class IndexedItem(BaseModel):
     model: str
     ticket: UUID | None
     next_queue: str | None
-
-    @property
-    def is_new(self) -> bool:
-        """Nothing of its text has been indexed yet."""
-        return not self.language
+    is_new: bool = False
+    """It was inserted just now, so it has no passages, postings or vectors to replace."""
 
 
 def upsert(db: Db, document: Document) -> IndexedItem:
@@ -49,7 +46,7 @@ def upsert(db: Db, document: Document) -> IndexedItem:
                                       site, reading_state, favourite, created_at)
             VALUES (%(id)s, %(type)s, %(kind)s, %(title)s, %(names)s, %(tags)s, %(space_id)s, %(project_id)s,
                     %(site)s, %(reading_state)s, %(favourite)s, coalesce(%(created_at)s, now()))
-            ON CONFLICT (id) DO UPDATE SET {changes} RETURNING {_ITEM}""",
+            ON CONFLICT (id) DO UPDATE SET {changes} RETURNING {_ITEM}, xmax = 0 AS is_new""",
         **values,
     )
 

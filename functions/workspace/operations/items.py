@@ -71,12 +71,15 @@ def sync_tags_index_and_audit(
     names: Sequence[str] = (),
     bulk: bool = False,
     then: str | None = None,
+    embed: bool = True,
 ) -> None:
     """Update the tags, the search index and the audit log for a row just written. Give `text` if it changed."""
     tag_store.update_tags(ctx.db, after.TYPE, after.id, before.tags if before else [], after.tags)
     if text is not None:
         sections = [Section(text=text)] if text else []
-        indexing.index_document(ctx, search_document(after, sections, names), bulk=bulk, then=then)
+        indexing.index_document(
+            ctx, search_document(after, sections, names), bulk=bulk, then=then, embed=embed
+        )
     else:
         indexing.update_labels(ctx, search_document(after, names=names))
     if before and before.deleted_at != after.deleted_at:
