@@ -47,6 +47,8 @@ def failure_keywords(signals: Sequence[Signal]) -> str:
 
 def cause_keywords(cause: Cause) -> str:
     """Pick the words by which to search for a cause."""
+    if cause.kind == "dependency_down":
+        return ""  # It says only which resource is down. That one's own symptoms find the better passage.
     summary = _SUMMARY_WORDS.sub(" ", _NOISE.sub(" ", cause.summary))
     return _distinct_words(f"{_CAUSE_SEARCH_WORDS.get(cause.kind, '')} {summary}")
 

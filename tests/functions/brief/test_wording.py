@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from functions.brief import wording
+from functions.diagnosis.models import Cause
 
 
 @pytest.mark.parametrize(
@@ -21,3 +22,11 @@ from functions.brief import wording
 )
 def test_a_failure_is_looked_up_by_what_was_seen(kind, message, words):
     assert wording.failure_keywords([SimpleNamespace(kind=kind, message=message)]) == words
+
+
+def test_a_dependency_that_is_down_gives_no_words_to_search_its_runbook_by():
+    def keywords(kind, summary):
+        return wording.cause_keywords(Cause.model_construct(kind=kind, summary=summary))
+
+    assert keywords("dependency_down", "nas is down, and wiki depends on it") == ""
+    assert keywords("disk_full", "/srv has no room").startswith("disk full space")
