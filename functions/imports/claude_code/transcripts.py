@@ -7,9 +7,9 @@ from typing import Any
 
 from functions.imports.claude_code.models import Transcript
 from functions.imports.claude_code.sessions import Message, Session, ToolCall
+from functions.imports.claude_code.stated_secrets import find_stated_secrets
 from functions.recorder.masking import Masker
 from shared.domain.masking import is_secret
-from shared.domain.masking.names import is_placeholder, looks_like_password
 from shared.domain.models import BODY_LENGTH, fit_title, normalise_text, one_line
 
 CUT = "\n\n*The middle of this conversation is left out, because it is too long.*\n\n"
@@ -34,11 +34,6 @@ _QUIET_TOOLS = (
 )
 _SUBAGENTS = ("Task", "Agent")
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
-_SAID_SECRET = re.compile(
-    r"""\b(?:password|passphrase|passwd|token|secret|api[ _-]?key)\b(?:\ (?:for|of|on)(?:\ \S{1,40}){1,3}?)?
-        (?:\ is\ now|\ is|\ was|\ to|:)?\ {1,3}(?:[`"'“*]{1,2}([^`"'”*\n]{4,200})[`"'”*]|([^\s`"'“]{6,200}))""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 def write_transcript(session: Session) -> Transcript:
@@ -62,12 +57,12 @@ def write_transcript(session: Session) -> Transcript:
 
 
 def _masker_for(session: Session) -> Masker:
-    """A password that a file or a command gives away by its name is masked in the whole conversation."""
-    masker = Masker()
+    """A password that a sentence, a file or a command gives away is masked in the whole conversation."""
+    messages = (step.text for step in session.steps if isinstance(step, Message))
+    masker = Masker(list({secret for text in messages for secret in find_stated_secrets(text)}))
     for step in session.steps:
         if isinstance(step, Message):
             masker.learn([step.text])
-            masker.remember(_secrets_in_prose(step.text))
         else:
             arguments = list(_strings(step.arguments))
             texts = [
@@ -77,15 +72,6 @@ def _masker_for(session: Session) -> Masker:
             masker.learn(texts)
             masker.remember(text for name, text in arguments if is_secret(name, text[:_SEARCHED_LENGTH]))
     return masker
-
-
-def _secrets_in_prose(text: str) -> Iterator[str]:
-    """Find what follows words such as “the password is”, if it looks like a password."""
-    for found in _SAID_SECRET.finditer(text):
-        value = found[1] or found[2].rstrip(".,;:)")
-        is_name = re.fullmatch(r"[A-Z\d_]+_[A-Z\d_]+|[~.]?/.*|.*\(\)|.*://.*", value)
-        if looks_like_password(value) and not (is_name or is_placeholder(value)):
-            yield value
 
 
 def _strings(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

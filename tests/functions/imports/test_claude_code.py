@@ -9,6 +9,7 @@ import pytest
 
 from functions.imports.claude_code import transcripts, upload
 from functions.imports.claude_code.sessions import read_session
+from functions.imports.claude_code.stated_secrets import find_stated_secrets
 from shared.errors import VoidError
 from tests.support.api import delete, found, items, ok, read, refused, titles
 from tests.support.lab.recording import database_text
@@ -20,7 +21,7 @@ KEY_BODY = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gt
 KEY = "\n".join(
     ["-----BEGIN OPENSSH " + "PRIVATE KEY-----", *[KEY_BODY] * 80, "-----END OPENSSH PRIVATE KEY-----"]
 )
-SECRETS = (FROM_A_FILE, SAID, OF_A_TOOL, KEY_BODY[:30])
+SECRETS = (FROM_A_FILE, SAID, OF_A_TOOL, KEY_BODY[:30], "sunflower")
 _numbers = count()
 
 
@@ -72,6 +73,8 @@ LEAKY = [
     *uses("Read", f"     1→USER=immich\n     2→DB_PASSWORD={FROM_A_FILE}\n", file_path=".env"),
     *uses("mcp__nas__login", f"Signed in with {OF_A_TOOL}", password=OF_A_TOOL),
     *uses("Bash", KEY, command=f"./unlock {SAID}; cat id_ed25519"),
+    line("user", "The router's password is sunflower, by the way."),
+    says("I signed in with sunflower."),
     says(f"The database takes {FROM_A_FILE}, as I thought."),
     {"type": "ai-title", "aiTitle": f"Sign in with {SAID}", "sessionId": SESSION},
 ]
@@ -179,6 +182,31 @@ def test_no_secret_is_stored_anywhere(owner, bring, drain, db, tmp_path, data_fo
     stored = database_text(db) + "".join(blobs)
     assert (len(blobs), [it for it in (*SECRETS, "swordfish") if it in stored]) == (way == "upload", [])
     assert "The database takes [redacted], as I thought." in stored
+
+
+@pytest.mark.parametrize(
+    ("sentence", "secrets"),
+    [
+        ("The password is sunflower.", ["sunflower"]),
+        ("the password for the old NAS is just marmalade", ["marmalade"]),
+        ("I changed the password to Gandalf and it works", ["Gandalf"]),
+        ("My passphrase is “correct horse battery”, I think", ["correct horse battery"]),
+        ("Sign in with the password `otter`", ["otter"]),
+        ("The password is sunflower!", ["sunflower"]),
+        ("The passcode is 4711\nThanks", ["4711"]),
+        ("The token is abc123def, I think", ["abc123def"]),
+        ("The password is wrong.", []),
+        ("The password is stored in the vault.", []),
+        ("The password is probably fine.", []),
+        ("It needs a password to connect.", []),
+        ("The password is `DB_PASSWORD`.", []),
+        ("Put the password `secrets.yml` holds there.", []),
+        ("The token is bogus.", []),
+        ("Turn off password authentication.", []),
+    ],
+)
+def test_a_sentence_gives_away_a_password_even_if_it_is_a_plain_word(sentence, secrets):
+    assert list(find_stated_secrets(sentence)) == secrets
 
 
 def test_other_files_and_large_uploads_are_refused_with_the_cause(owner, bring, tmp_path, monkeypatch):
