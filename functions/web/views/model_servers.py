@@ -33,15 +33,14 @@ def _disconnect(visit: Visit, server: str) -> Done:
     return Done("Disconnected.", "/models")
 
 
-def _show_choices(visit: Visit, server: str) -> Screen:
+def show_choices(visit: Visit, provider: str, template: str, **values: Any) -> Screen:
+    """Show the form that chooses models. It is loaded apart, so that a provider that is down delays nothing else."""
     chosen, available, error = visit.call(operations.get_model_settings), [], None
     try:
-        available = visit.call(operations.list_available_models, provider=server).items
+        available = visit.call(operations.list_available_models, provider=provider).items
     except VoidError as failure:
         error = failure.message
-    return Screen(
-        "settings/server_choices.html", server=server, chosen=chosen, available=available, error=error
-    )
+    return Screen(template, provider=provider, chosen=chosen, available=available, error=error, **values)
 
 
 def _choose_model(visit: Visit, server: str) -> Done:
@@ -70,7 +69,7 @@ def _save(visit: Visit, chosen: ShownSettings, changes: dict[str, Any]) -> None:
 def _server_views(server: str) -> list[View]:
     path = f"/models/{server}"
     return [
-        View("GET", path, partial(_show_choices, server=server)),
+        View("GET", path, partial(show_choices, provider=server, template="settings/server_choices.html")),
         View("POST", path, partial(_connect, server=server)),
         View("POST", f"{path}/disconnect", partial(_disconnect, server=server)),
         View("POST", f"{path}/choose", partial(_choose_model, server=server)),

@@ -6,7 +6,6 @@ from functions.providers import operations
 from functions.providers.models import AvailableModel
 from functions.web.view import Done, Screen, View, Visit, query_view
 from functions.web.views import model_servers
-from shared.errors import VoidError
 
 _CONNECTED_BY = {"ollama": "ollama_url", "claude": "anthropic_api_key"}
 _CHAT_MODEL = {"ollama": "ollama_model", "claude": "anthropic_model"}
@@ -35,14 +34,7 @@ def _disconnect(visit: Visit, provider: str) -> Done:
 
 
 def _show_choices(visit: Visit, provider: str) -> Screen:
-    """Show the form that chooses models. It is loaded apart, so that a provider that is down delays nothing else."""
-    chosen, available, error = visit.call(operations.get_model_settings), [], None
-    try:
-        available = visit.call(operations.list_available_models, provider=provider).items
-    except VoidError as failure:
-        error = failure.message
-    values = {"chosen": chosen, "available": available, "error": error, "find_model": _find_model}
-    return Screen("settings/model_choices.html", provider=provider, **values)
+    return model_servers.show_choices(visit, provider, "settings/model_choices.html", find_model=_find_model)
 
 
 def _choose_models(visit: Visit) -> Done:
