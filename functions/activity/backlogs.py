@@ -108,7 +108,7 @@ def _set_pause(ctx: Context, name: str, pause: Pause | None) -> Backlog:
         raise NotFound(f"There is no backlog “{name}”. There are: {', '.join(named)}.")
     for load in named[name]:
         queues.set_paused(ctx.db, load.name, pause)
-        where = ("queue", uuid5(NAMESPACE_URL, f"void:queue:{load.name}"), f"Queue {load.name}", None)
+        where = ("queue", uuid5(NAMESPACE_URL, f"void:queue:{load.name}"), load.name, None)
         change = Change(*where, {"paused": load.paused}, {"paused": pause})
         audit.record_change(ctx, change, "pause" if pause else "resume")
         load.paused = pause

@@ -27,7 +27,7 @@ def test_a_shared_backlog_is_paused_as_a_whole_or_for_bulk_work(owner, db, toy_d
     assert ok(owner.post("/api/jobs/backlogs/listen/resume"))["paused"] is None
     toy_drain()
     assert toy.notes(db, "done") == ["other", "thought", "heard"]
-    assert items(owner, "audit", entity_type="queue")[0]["title"] == "Queue listen"
+    assert items(owner, "audit", entity_type="queue")[0]["title"] == "listen"
     assert "There are: card, " in refused(owner.post("/api/jobs/backlogs/cart/pause"), 404)
 
 

@@ -210,6 +210,8 @@ def test_a_rebuilt_host_fails_its_test_until_it_is_pinned_again(web, owner, sshd
     offered = web.send_form(f"{to}/scan").text
     assert "differs from the pinned one" in offered and fingerprint in offered
     assert "Signed in" in web.do(f"{to}/repin", fingerprint=fingerprint)["say"]
+    unchanged = web.send_form(f"{to}/scan").text
+    assert "already pinned" in unchanged and "pin it" not in unchanged
     web.do(f"{to}/discover")
     assert "Looking for guests" in web.read(to)
 
