@@ -69,6 +69,7 @@ class _Dispatcher:
         self._unrecorded: list[DeliveryOutcome] = []
         self._poll_at = dict.fromkeys(self._functions, 0.0)
         self._polled_at: dict[str, float] = {}
+        self._notified: set[str] = set()
         self._renew_at = self._connect_at = 0.0
 
     def run(self) -> None:
@@ -128,6 +129,7 @@ class _Dispatcher:
                 if name in self._poll_at:
                     soonest = self._polled_at.get(name, 0) + _BETWEEN_POLLS_S
                     self._poll_at[name] = min(self._poll_at[name], soonest)
+                    self._notified.add(name)
                 if name in self._callbacks:
                     self._callbacks[name]()
         except psycopg.OperationalError as error:
@@ -200,8 +202,10 @@ class _Dispatcher:
     def _poll_queue(self, db: Db, function: Function) -> None:
         """Start the jobs that are due, and set the time of the next poll."""
         self._polled_at[function.queue] = time.monotonic()
-        # A waiting job goes first, since somebody may be watching it.
-        self._start_delivery(db, function)
+        if function.queue in self._notified:
+            # A new job goes first, since somebody may be watching it.
+            self._notified.remove(function.queue)
+            self._start_delivery(db, function)
         waits: list[float | None] = [_POLL_S]
         with _best_effort_transaction(db):
             # On standby, ticks and alarms stay due, and each becomes one job when Void takes over.
