@@ -29,8 +29,8 @@ _BENCHMARKS = {
     "probes": None,
     "brief": None,
     "attention": None,
-    "causes": None,
     "looks": None,
+    "causes": None,
 }
 
 
