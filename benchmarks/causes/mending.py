@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.causes.harmless import harmless_lines
-from functions.execution.models import UNFINISHED
+from functions.execution.models.values import UNFINISHED
 from tests.support.api import create, ok
 from tests.support.runtime import eventually
 

@@ -3,7 +3,7 @@
 from functions.brief.models import Brief
 from functions.diagnosis.models import CauseFix
 from functions.edits.models import FileEdit
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 
 
 def requests_for_fix(brief: Brief, fix: CauseFix) -> list[Execution | FileEdit]:

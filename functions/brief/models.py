@@ -8,7 +8,7 @@ from pydantic import Field
 
 from functions.diagnosis.models import BlindSpot, Cause
 from functions.edits.models import FileEdit
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.inventory.models import ByResource, Node, Reached
 from functions.learning.models.patterns import Fix, Outcome
 from functions.monitoring.models.checks import Check

@@ -5,15 +5,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from functions.execution.models import (
-    UNFINISHED,
-    Command,
-    Request,
-    RequestFilter,
-    ShortNote,
-    SnapshotChoice,
-    Timeout,
-)
+from functions.execution.models.requests import Request, RequestFilter
+from functions.execution.models.values import UNFINISHED, Command, ShortNote, SnapshotChoice, Timeout
 from functions.execution.policy import Risk
 from shared.domain.models import ById, Handle, Input, Output
 from shared.domain.validation import matching

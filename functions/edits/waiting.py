@@ -7,7 +7,8 @@ from functions.edits.models import FileContent, FileEdit
 from functions.edits.operations import edits, reads
 from functions.edits.rules.masked_text import revision_of
 from functions.execution import polling
-from functions.execution.models import LONGEST_WAIT_S, ExecutionDetail
+from functions.execution.models.executions import ExecutionDetail
+from functions.execution.models.values import LONGEST_WAIT_S
 from functions.execution.operations import executions
 from shared.domain.rights import Actor
 from shared.errors import Forbidden, Invalid, NotFound, Permanent, VoidError

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from functions.execution.models import ByIdWithWait
+from functions.execution.models.requests import ByIdWithWait
 from shared.domain.models import Output
 from shared.domain.rights import Actor
 from shared.operation import Operation, run_without_draft

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
-from functions.execution.models import ShortNote, SnapshotChoice
+from functions.execution.models.values import ShortNote, SnapshotChoice
 from functions.inventory.models import Node
 from functions.recorder.models.updates import DueReboot, PackageChange, PackageUpdates
 from functions.search.models import Hit

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
-from functions.execution.models import UNFINISHED
+from functions.execution.models.values import UNFINISHED
 from infra.cli.client import VoidClient, show
 from infra.demo import sample
 from infra.demo.lab import DemoLab

@@ -15,7 +15,8 @@ from functions.edits.models import (
 )
 from functions.edits.operations import gate, saving
 from functions.edits.rules.key_files import refuse_key_path
-from functions.execution.models import ByIdWithWait, EditJob
+from functions.execution.models.jobs import EditJob
+from functions.execution.models.requests import ByIdWithWait
 from functions.execution.operations import approval_requests, edit_jobs, evaluation, executions
 from functions.execution.snapshots.planning import plan_snapshot
 from functions.execution.store import policy, requests

@@ -7,7 +7,7 @@ from typing import Literal
 from functions.edits import store
 from functions.edits.models import FileEdit
 from functions.edits.rules.classification import classify_edit
-from functions.execution.models import Policy
+from functions.execution.models.policy import Policy
 from functions.execution.operations import evaluation
 from functions.execution.operations.evaluation import Evaluation
 from functions.execution.policy import classify

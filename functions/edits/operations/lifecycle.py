@@ -6,7 +6,8 @@ from uuid import UUID
 from functions.edits import store
 from functions.edits.models import FileEdit, Status
 from functions.edits.operations import gate, saving, submission
-from functions.execution.models import EditJob, Policy
+from functions.execution.models.jobs import EditJob
+from functions.execution.models.policy import Policy
 from functions.execution.operations import evaluation
 from functions.execution.operations.edit_jobs import queue_edit
 from functions.execution.operations.lifecycle import has_waited_too_long

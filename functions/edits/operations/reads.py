@@ -1,6 +1,6 @@
 from functions.edits.models import FileContent, ReadFile
 from functions.edits.rules.key_files import refuse_key_path
-from functions.execution.models import Run
+from functions.execution.models.executions import Run
 from functions.execution.operations import executions
 from functions.execution.policy.file_reads import read_command
 from shared.context import Context

@@ -4,7 +4,8 @@ from uuid import uuid4
 
 from functions.edits.models import FileEdit
 from functions.edits.operations import gate, saving
-from functions.execution.models import EditJob, Policy
+from functions.execution.models.jobs import EditJob
+from functions.execution.models.policy import Policy
 from functions.execution.operations import approval_requests, evaluation
 from functions.execution.operations.edit_jobs import queue_edit
 from functions.execution.operations.evaluation import Evaluation

@@ -8,7 +8,9 @@ import functions_framework
 from cloudevents.http.event import CloudEvent
 
 from functions.execution.execute import remote
-from functions.execution.models import Execution, ExecutionJob, Status
+from functions.execution.models.executions import Execution
+from functions.execution.models.jobs import ExecutionJob
+from functions.execution.models.values import Status
 from functions.execution.operations import lifecycle
 from functions.execution.snapshots.remote import NoSnapshot, take_snapshot
 from shared import jobs

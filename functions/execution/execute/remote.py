@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 
 from functions.execution.execute import detached
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.output import OutputChunk
 from functions.execution.store import executions, gate_facts, output
 from shared.adapters import secrets

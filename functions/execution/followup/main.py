@@ -4,7 +4,7 @@ import functions_framework
 from cloudevents.http.event import CloudEvent
 from pydantic import RootModel
 
-from functions.execution.models import ExecutionJob, FollowUpJob
+from functions.execution.models.jobs import ExecutionJob, FollowUpJob
 from functions.execution.operations import health, lifecycle, provision_steps
 from shared import jobs
 from shared.jobs import FailedJob, Job

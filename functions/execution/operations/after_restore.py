@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from functions.execution.models import SetPolicy
+from functions.execution.models.policy import SetPolicy
 from functions.execution.operations import deploys, executions, grants, policy, provision_steps
 from functions.execution.operations.lifecycle import UNKNOWN_OUTCOME
 from functions.execution.store import approvals, provisions

@@ -4,7 +4,9 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from functions.execution.models import Approval, ApprovalStatus, Request
+from functions.execution.models.approvals import Approval
+from functions.execution.models.requests import Request
+from functions.execution.models.values import ApprovalStatus
 from functions.execution.output import shorten_middle
 from functions.execution.store import approvals as store
 from functions.execution.store import policy

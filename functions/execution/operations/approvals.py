@@ -2,15 +2,10 @@
 
 from uuid import UUID
 
-from functions.execution.models import (
-    Approval,
-    Approve,
-    ByIdWithWait,
-    DecideApproval,
-    EditJob,
-    Execution,
-    ListApprovals,
-)
+from functions.execution.models.approvals import Approval, Approve, DecideApproval, ListApprovals
+from functions.execution.models.executions import Execution
+from functions.execution.models.jobs import EditJob
+from functions.execution.models.requests import ByIdWithWait
 from functions.execution.operations import (
     approval_requests,
     edit_jobs,

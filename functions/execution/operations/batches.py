@@ -5,7 +5,8 @@ from contextlib import suppress
 from uuid import UUID, uuid4
 
 from functions.execution import output
-from functions.execution.models import Batch, BatchResult, ByIdWithWait, Execution, Run, RunBatch
+from functions.execution.models.executions import Batch, BatchResult, Execution, Run, RunBatch
+from functions.execution.models.requests import ByIdWithWait
 from functions.execution.operations import executions
 from functions.execution.policy import classify
 from functions.execution.store import executions as store

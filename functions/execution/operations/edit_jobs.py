@@ -1,6 +1,6 @@
 """The jobs for `functions/edits`, which is a higher area and so is reached through its queues."""
 
-from functions.execution.models import EditJob
+from functions.execution.models.jobs import EditJob
 from shared import queue
 from shared.context import Context
 

@@ -5,7 +5,9 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from functions.execution.models import Policy, Request, TemporaryGrant
+from functions.execution.models.approvals import TemporaryGrant
+from functions.execution.models.policy import Policy
+from functions.execution.models.requests import Request
 from functions.execution.policy import ANY, Classification, Mode, Risk, classify
 from functions.execution.policy.gate import GateInput, OwnerRule, Verdict, decide_verdict
 from functions.execution.reach import CommandReach, InventoryEntry, command_reach

@@ -5,22 +5,18 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from functions.conversations.chat import outcomes
-from functions.execution.models import (
-    CommandVerdict,
+from functions.execution.models.executions import (
     Execution,
     ExecutionDetail,
-    ExecutionJob,
-    FinishedExecutionJob,
-    FollowUpJob,
     GetExecution,
     ListExecutions,
     OutputPart,
-    Preflight,
-    PreflightResult,
     ReadOutput,
     Run,
-    Status,
 )
+from functions.execution.models.jobs import ExecutionJob, FinishedExecutionJob, FollowUpJob
+from functions.execution.models.policy import CommandVerdict, Preflight, PreflightResult
+from functions.execution.models.values import Status
 from functions.execution.operations import approval_requests, edit_jobs, evaluation
 from functions.execution.operations.evaluation import Evaluation
 from functions.execution.policy import Classification, classify

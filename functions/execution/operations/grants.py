@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from functions.execution.models import Approval, GrantTerms, ListGrants, TemporaryGrant
+from functions.execution.models.approvals import Approval, GrantTerms, ListGrants, TemporaryGrant
 from functions.execution.operations import executions
 from functions.execution.store import executions as execution_store
 from functions.execution.store import grants as store

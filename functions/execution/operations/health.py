@@ -3,7 +3,9 @@
 from datetime import datetime
 from uuid import UUID
 
-from functions.execution.models import Execution, FollowUpJob, Health
+from functions.execution.models.executions import Execution
+from functions.execution.models.jobs import FollowUpJob
+from functions.execution.models.values import Health
 from functions.execution.operations import executions
 from functions.execution.store import executions as store
 from functions.execution.store import gate_facts

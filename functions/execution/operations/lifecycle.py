@@ -3,7 +3,9 @@
 from datetime import timedelta
 from uuid import UUID
 
-from functions.execution.models import Execution, Policy, Status
+from functions.execution.models.executions import Execution
+from functions.execution.models.policy import Policy
+from functions.execution.models.values import Status
 from functions.execution.operations import evaluation, executions, health
 from functions.execution.policy import classify
 from functions.execution.policy.file_reads import classify_file_read

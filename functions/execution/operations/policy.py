@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
-from functions.execution.models import Classify, CommandClassification, EditJob, Policy, SetMode, SetPolicy
+from functions.execution.models.jobs import EditJob
+from functions.execution.models.policy import Classify, CommandClassification, Policy, SetMode, SetPolicy
 from functions.execution.operations import edit_jobs, executions
 from functions.execution.policy import classify
 from functions.execution.store import executions as execution_store

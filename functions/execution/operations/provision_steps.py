@@ -3,7 +3,8 @@
 from uuid import UUID
 
 from functions.conversations.chat import outcomes
-from functions.execution.models import Execution, FollowUpJob
+from functions.execution.models.executions import Execution
+from functions.execution.models.jobs import FollowUpJob
 from functions.execution.operations import executions, provision_inventory
 from functions.execution.plans import rules
 from functions.execution.plans.models import Provision, Step

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from functions.execution import reach
-from functions.execution.models import ByIdWithWait
+from functions.execution.models.requests import ByIdWithWait
 from functions.execution.operations import approval_requests, evaluation, executions, provision_steps
 from functions.execution.plans import proxmox
 from functions.execution.plans.models import Evacuate, ListProvisions, NewGuest, Provision

@@ -10,7 +10,8 @@ from pydantic import (
     model_validator,
 )
 
-from functions.execution.models import Request, RequestFilter, ShortNote
+from functions.execution.models.requests import Request, RequestFilter
+from functions.execution.models.values import ShortNote
 from shared.domain.models import Handle, Input, Output
 from shared.domain.validation import matching
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.plans import proxmox
 from functions.execution.plans.models import Provision, Step
 from shared.domain.targets import GUEST_ID

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from functions.execution.models import Request, RequestFilter
+from functions.execution.models.requests import Request, RequestFilter
 
 KEPT_FOR = timedelta(days=7)
 

@@ -1,6 +1,6 @@
 """Lists the snapshots that Void has taken, and rolls back to one."""
 
-from functions.execution.models import ExecutionDetail, Run
+from functions.execution.models.executions import ExecutionDetail, Run
 from functions.execution.operations import executions
 from functions.execution.snapshots import planning, store
 from functions.execution.snapshots.models import ListSnapshots, Snapshot

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from functions.execution.models import Policy, Request
+from functions.execution.models.policy import Policy
+from functions.execution.models.requests import Request
 from functions.execution.operations import evaluation
 from functions.execution.operations.evaluation import Evaluation
 from functions.execution.policy import classify, highest_risk

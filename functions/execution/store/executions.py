@@ -1,7 +1,8 @@
 from datetime import datetime
 from uuid import UUID
 
-from functions.execution.models import UNFINISHED, Execution, ListExecutions
+from functions.execution.models.executions import Execution, ListExecutions
+from functions.execution.models.values import UNFINISHED
 from functions.execution.store import requests
 from functions.execution.store.requests import APPROVAL_EXPIRED, ERROR, FILTERS, STATUS, TARGET, VISIBLE
 from shared.db import Db

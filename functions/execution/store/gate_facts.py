@@ -4,7 +4,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from functions.execution.models import Health
+from functions.execution.models.values import Health
 from functions.execution.reach import InventoryEntry
 from functions.execution.store.policy import MODES
 from functions.monitoring.probes import KINDS

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from functions.execution.models import ListGrants, TemporaryGrant
+from functions.execution.models.approvals import ListGrants, TemporaryGrant
 from functions.execution.store import requests
 from functions.execution.store.requests import FILTERS, TARGET, VISIBLE
 from shared.db import Db

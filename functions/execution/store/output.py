@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from functions.execution import output
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.output import OutputChunk
 from shared.db import Db
 

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from functions.execution.models import Policy
+from functions.execution.models.policy import Policy
 from functions.execution.policy import Mode, strictest_mode
 from shared.db import Db
 

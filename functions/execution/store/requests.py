@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from functions.execution.models import RequestFilter
+from functions.execution.models.requests import RequestFilter
 from shared.db import Db
 from shared.domain.rights import Actor
 from shared.store import resolve

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
-from functions.execution.models import Command, Status, Timeout
+from functions.execution.models.values import Command, Status, Timeout
 from shared.domain.models import KEEP, ById, Entity, Handle, Input, Output, Title
 from shared.domain.pointers import Pointer
 from shared.domain.validation import matching

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BeforeValidator
 
-from functions.execution.models import SetPolicy
+from functions.execution.models.policy import SetPolicy
 from functions.execution.operations import policy
 from functions.imports.seed import masked, store
 from functions.imports.seed.knowledge import EntryInSpace, space_slug

@@ -2,7 +2,7 @@ import functions_framework
 from cloudevents.http.event import CloudEvent
 from pydantic import RootModel
 
-from functions.execution.models import FinishedExecutionJob
+from functions.execution.models.jobs import FinishedExecutionJob
 from functions.learning.operations import events
 from functions.monitoring.models.signals import SignalChangeJob
 from shared import jobs

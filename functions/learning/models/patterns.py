@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 from uuid import UUID
 
-from functions.execution.models import ShortNote
+from functions.execution.models.values import ShortNote
 from functions.execution.policy import Risk
 from shared.domain.models import ById, Entity, Handle, Output, Paging
 

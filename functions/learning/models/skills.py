@@ -4,8 +4,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from functions.execution.models import Command, ShortNote, Timeout
-from functions.execution.models import Status as ExecutionStatus
+from functions.execution.models.values import Command, ShortNote, Timeout
+from functions.execution.models.values import Status as ExecutionStatus
 from functions.inventory.ontology import Name
 from functions.learning.models.patterns import RunOn
 from shared.domain.models import KEEP, ById, Entity, Handle, Input, Output, Paging, Title

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from functions.execution.models import GetExecution
+from functions.execution.models.executions import GetExecution
 from functions.execution.operations import executions
 from functions.learning.operations import notes, outcomes, triggers
 from functions.learning.store import incidents

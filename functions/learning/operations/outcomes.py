@@ -4,7 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from functions.diagnosis.operations import find_diagnosis
-from functions.execution.models import Execution, GetExecution
+from functions.execution.models.executions import Execution, GetExecution
 from functions.execution.operations import executions
 from functions.execution.policy import classify
 from functions.inventory.models import ByResource

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from functions.execution.models import Run
+from functions.execution.models.executions import Run
 from functions.execution.operations import executions
 from functions.inventory.models import ByResource, Resource
 from functions.inventory.operations import ontology, resources

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from functions.diagnosis.operations import find_diagnosis
-from functions.execution.models import GetExecution
+from functions.execution.models.executions import GetExecution
 from functions.execution.operations import executions
 from functions.inventory.models import ByResource, Resource
 from functions.inventory.operations import resources

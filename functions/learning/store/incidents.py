@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.monitoring.models.signals import Signal
 from shared.db import Db
 

@@ -9,7 +9,7 @@ from functions.edits import waiting
 from functions.edits.models import FileEdit, Piece
 from functions.edits.operations import edits, reads
 from functions.execution import output, polling
-from functions.execution.models import LONGEST_WAIT_S
+from functions.execution.models.values import LONGEST_WAIT_S
 from functions.mcp.replies import pick_fields
 from functions.mcp.tool import Reply, Tool, given_arguments, tool
 from shared.domain.models import Count, Input

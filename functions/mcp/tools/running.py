@@ -7,7 +7,9 @@ from pydantic import model_validator
 
 from functions.edits.operations import edits
 from functions.execution import output, polling
-from functions.execution.models import LONGEST_WAIT_S, Batch, ExecutionDetail, Preflight, Run, Wait
+from functions.execution.models.executions import Batch, ExecutionDetail, Run
+from functions.execution.models.policy import Preflight
+from functions.execution.models.values import LONGEST_WAIT_S, Wait
 from functions.execution.operations import batches, executions, provisions
 from functions.execution.plans.models import Evacuate, NewGuest, Provision
 from functions.inventory.ontology import Name

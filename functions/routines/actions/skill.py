@@ -3,7 +3,7 @@
 from contextlib import suppress
 from uuid import UUID
 
-from functions.execution.models import GetExecution
+from functions.execution.models.executions import GetExecution
 from functions.execution.operations import executions
 from functions.inventory.models import ByResource, Resource
 from functions.inventory.operations import resources

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from functions.brief.models import GetSignalBrief
 from functions.brief.operations import signal_brief
-from functions.execution.models import Run
+from functions.execution.models.executions import Run
 from functions.execution.operations.executions import run_command
 from functions.inventory.models import ByResource, Resource
 from functions.inventory.operations import resources

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 from uuid import UUID
 
-from functions.execution.models import Run
+from functions.execution.models.executions import Run
 from functions.execution.operations.executions import submit_command
 from functions.recorder.models.facts import Container
 from functions.recorder.models.updates import PackageChange, PackageUpdates

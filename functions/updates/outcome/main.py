@@ -4,7 +4,8 @@ import functions_framework
 from cloudevents.http.event import CloudEvent
 
 from functions.execution.execute import detached
-from functions.execution.models import Execution, FinishedExecutionJob
+from functions.execution.models.executions import Execution
+from functions.execution.models.jobs import FinishedExecutionJob
 from functions.execution.store import executions
 from functions.monitoring.operations import notify
 from functions.recorder.look import runner

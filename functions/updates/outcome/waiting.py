@@ -10,7 +10,7 @@ from functions.edits.rules import checks as rules
 from functions.edits.rules.checks import CheckResult
 from functions.edits.store import list_check_results
 from functions.execution.execute import detached
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.inventory.models import ByResource
 from functions.inventory.operations.graph import get_blast_radius
 from functions.monitoring.operations.checks import make_checks_due

@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 from functions.brief import operations
 from functions.brief.models import Brief, Passage, RecentChange
 from functions.edits.models import FileEdit
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.operations import approvals, executions
 from functions.learning.operations import notes
 from functions.learning.rules.overwriting import overwrites_file

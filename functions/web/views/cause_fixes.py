@@ -12,7 +12,7 @@ from functions.brief.models import Brief
 from functions.diagnosis.models import CauseFix
 from functions.edits.models import FileEdit
 from functions.edits.operations.edits import create_edit
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.operations import executions
 from functions.web import forms
 from functions.web.view import Done, View, Visit

@@ -8,7 +8,7 @@ from functions.conversations import operations
 from functions.conversations.chat import operations as chat
 from functions.conversations.chat.models import Step, Turn
 from functions.conversations.models import Conversation, Message
-from functions.execution.models import Approval
+from functions.execution.models.approvals import Approval
 from functions.execution.operations.approvals import get_approval
 from functions.inbox.decisions import get_draft
 from functions.inbox.models import PendingChange

@@ -9,7 +9,7 @@ from pydantic import RootModel
 from functions.edits.operations import lifecycle
 from functions.edits.workers.apply.edit_run import EditRun
 from functions.edits.workers.apply.progress import Progress, Superseded
-from functions.execution.models import EditJob
+from functions.execution.models.jobs import EditJob
 from shared import jobs
 from shared.jobs import FailedJob, Job
 

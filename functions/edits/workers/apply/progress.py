@@ -7,7 +7,7 @@ from typing import Any, Self
 from functions.edits import store
 from functions.edits.models import FileEdit, Status
 from functions.edits.operations import lifecycle
-from functions.execution.models import EditJob
+from functions.execution.models.jobs import EditJob
 from functions.execution.store import policy
 from shared import jobs
 from shared.context import Context

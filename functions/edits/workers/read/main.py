@@ -5,7 +5,7 @@ from cloudevents.http.event import CloudEvent
 from pydantic import RootModel
 
 from functions.edits.workers.read import preparing, reading
-from functions.execution.models import EditJob, ExecutionJob
+from functions.execution.models.jobs import EditJob, ExecutionJob
 from shared import jobs
 from shared.jobs import Job
 

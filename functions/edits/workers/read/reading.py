@@ -12,7 +12,7 @@ from functions.edits.waiting import READ_EXIT_CODES
 from functions.edits.workers.masking import load_masker
 from functions.execution import output
 from functions.execution.execute.remote import known_secrets
-from functions.execution.models import Execution
+from functions.execution.models.executions import Execution
 from functions.execution.operations import evaluation, lifecycle
 from functions.execution.policy.file_reads import classify_file_read
 from functions.execution.store import output as output_store

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from functions.execution.models import Approval, GrantTerms
+from functions.execution.models.approvals import Approval, GrantTerms
 from functions.execution.operations import approvals, grants
 from functions.web import forms
 from functions.web.view import Done, View, Visit, command_view, query_view

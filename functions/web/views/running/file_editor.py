@@ -11,7 +11,7 @@ from functions.edits.operations import edits, reads
 from functions.edits.rules.diffs import masked_diff
 from functions.edits.rules.masked_text import MaskedText, revision_of
 from functions.execution import polling
-from functions.execution.models import ExecutionDetail
+from functions.execution.models.executions import ExecutionDetail
 from functions.execution.operations import approvals, executions
 from functions.inventory.operations.graph import get_graph
 from functions.inventory.operations.resources import get_resource

@@ -1,6 +1,6 @@
 """The policy on what may run without approval, and the deploy hooks."""
 
-from functions.execution.models import Rule
+from functions.execution.models.policy import Rule
 from functions.execution.operations import policy, webhooks
 from functions.web import forms
 from functions.web.view import MAX_LIMIT, Done, Screen, View, Visit, command_view
