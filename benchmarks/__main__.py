@@ -2,9 +2,11 @@
 
 import argparse
 import os
+import sys
 import tempfile
 from importlib import import_module
 from inspect import signature
+from multiprocessing import get_context
 from pathlib import Path
 
 from tests.support.runtime import Runtime
@@ -45,6 +47,21 @@ def _rows(name: str, data: Path | None) -> list[tuple[str, str]]:
         return measure(runtime, data) if reads else measure(runtime)
 
 
+def _print_rows(name: str, data: Path | None) -> None:
+    for label, figure in _rows(name, data):
+        print(f"| {label} | {figure} |", flush=True)
+
+
+def _run_alone(name: str, data: Path | None) -> bool:
+    """Each has a process of its own: libraries that an earlier one loaded would take a share of Void's memory."""
+    process = get_context("fork").Process(target=_print_rows, args=(name, data))
+    process.start()
+    process.join()
+    if process.exitcode:
+        print(f"| {name} | failed; the cause is on standard error |", flush=True)
+    return not process.exitcode
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=lambda path: Path(path).resolve(), default=os.environ.get("DATA"))
@@ -52,7 +69,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := set(options.names) - set(_BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
-    print("| Measure | Result |\n|---|---|")
-    for name in options.names or _BENCHMARKS:
-        for label, figure in _rows(name, options.data):
-            print(f"| {label} | {figure} |", flush=True)
+    print("| Measure | Result |\n|---|---|", flush=True)
+    succeeded = [_run_alone(name, options.data) for name in options.names or _BENCHMARKS]
+    sys.exit(not all(succeeded))
