@@ -21,6 +21,9 @@ _QUOTED_ITEMS = 10_000
 _UNQUOTED_ITEMS = 300
 _POSTINGS = 2 * MAX_HITS
 _COMMON_POSTINGS = 300
+_FEW_LOOKUPS = 50
+_POSTINGS_PER_LOOKUP = 25
+_LONGEST_INTERSECTED = 10_000
 _MAX_CORRECTIONS = 3
 _PHRASE_TOO_COMMON = (
     "Too many items hold the words of the quoted phrase to look in all of them, so hits may be missing. "
@@ -127,13 +130,26 @@ class TextSearch:
     def _find_phrase(self, phrase: Phrase, limit: int, among: set[int] | None = None) -> tuple[Places, bool]:
         """Return where the phrase starts in at most `limit` items, and whether that covers every item."""
         clauses = sorted({word.terms for word in phrase}, key=self._count_items)
-        is_possible = self._count_items(clauses[0]) > 0 and among != set()
-        keys = terms.items_matching_all(self._db, clauses, self.within, among, limit) if is_possible else []
+        if not self._count_items(clauses[0]) or (among := self._narrow_by_postings(clauses, among)) == set():
+            return _NO_PLACES, True
+        keys = terms.items_matching_all(self._db, clauses, self.within, among, limit)
         if not keys or not (loaded := terms.load_positions(self._db, set().union(*clauses), keys)):
             return _NO_PLACES, True
         _, found = loaded
         starts = (_word_places(found, word) - number for number, word in enumerate(phrase))
         return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), starts), len(keys) < limit
+
+    def _narrow_by_postings(self, rarest_first: list[Clause], among: set[int] | None) -> set[int] | None:
+        """Intersect the rarest words' postings, if that is quicker than looking for them in each item."""
+        lookups = self._count_items(rarest_first[0]) if among is None else len(among)
+        most = min(lookups * _POSTINGS_PER_LOOKUP, _LONGEST_INTERSECTED)
+        # With `among`, the rarest word has been accounted for.
+        rarest = rarest_first[:3] if among is None else rarest_first[1:3]
+        short = [it for it in rarest if self._count_items(it) <= most]
+        if lookups < _FEW_LOOKUPS or len(short) < (2 if among is None else 1):
+            return among
+        holders = terms.items_holding_all(self._db, short)
+        return holders if among is None else holders & among
 
     def _find_mac_addresses(self, text: str) -> Places:
         """Return where the query's MAC addresses start, and add the words of the spellings that occur to the query."""

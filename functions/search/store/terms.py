@@ -1,6 +1,7 @@
 """Reads the postings."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -91,6 +92,17 @@ def heaviest_postings(db: Db, depths: Mapping[str, int], within: SearchFilter) -
         )
         for row in rows
     }
+
+
+def items_holding_all(db: Db, clauses: Sequence[Collection[str]]) -> set[int]:
+    """Return every item with some term of each clause, allowed or not, by reading all of their postings."""
+    lists = db.column(
+        """SELECT (SELECT string_agg(int4send(item), '') FROM search_postings
+                   WHERE term = ANY(string_to_array(clause, ' ')))
+           FROM unnest(%(clauses)s::text[]) AS clause""",
+        clauses=[" ".join(clause) for clause in clauses],
+    )
+    return set(reduce(np.intersect1d, (np.frombuffer(it or b"", ">i4") for it in lists)).tolist())
 
 
 def items_matching_all(

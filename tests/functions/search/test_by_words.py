@@ -195,6 +195,19 @@ def test_a_score_does_not_tell_which_words_lie_outside_an_agents_scopes(add, sea
     assert right["items"][0]["score"] == wrong["items"][0]["score"]
 
 
+def test_a_phrase_of_common_words_is_found_by_intersecting_their_postings(add, titles, make_agent, space):
+    for number in range(text_search._FEW_LOOKUPS):
+        add(f"Rack {number}", "The rack is full")
+        add(f"Fan {number}", "A fan is loud")
+    add("Shuffled", "The fan of the rack is loud")
+    add("In order", "A loud rack fan")
+    add("Private", "Another loud rack fan", space_id=space("private"))
+    scoped = make_agent(scopes={"spaces": ["inbox"]})
+    assert sorted(titles('"loud rack fan"', mode="text")) == ["In order", "Private"]
+    assert titles('"loud rack fan"', client=scoped, mode="text") == ["In order"]
+    assert titles('"full fan"', mode="text") == []
+
+
 def test_a_phrase_that_is_not_looked_for_everywhere_says_so(add, search, monkeypatch):
     monkeypatch.setattr("functions.search.text_search._QUOTED_ITEMS", 2)
     add("One", "red rack")
