@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_BUILTIN = "Xenova/all-MiniLM-L6-v2"
-_BUILTIN_FILE = "onnx/model_quantized.onnx"
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILE = "onnx/model_quantized.onnx"
 _RETRY_SECONDS = 30
 _MAX_THREADS = 4
 # Searches wait this long for a model that is on its way, and then go on with words alone.
@@ -68,7 +68,7 @@ class BuiltinEmbedder:
         except Exception as error:
             log.warning("The embedding model did not load: %s", error)
             self._retry_at = time.monotonic() + _RETRY_SECONDS
-            loading.set_exception(Unavailable(f"The embedding model {_BUILTIN} could not be downloaded."))
+            loading.set_exception(Unavailable(f"The embedding model {REPOSITORY} could not be downloaded."))
 
 
 @lru_cache(maxsize=32)
@@ -80,4 +80,4 @@ def _embed_recent_query(model: "OnnxModel", text: str) -> list[float]:
 def _open_builtin_model(folder: Path) -> "OnnxModel":
     from shared.adapters.embedders.onnx_model import OnnxModel
 
-    return OnnxModel(folder, _BUILTIN, _BUILTIN_FILE)
+    return OnnxModel(folder, REPOSITORY, MODEL_FILE)

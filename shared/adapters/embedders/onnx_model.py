@@ -10,19 +10,21 @@ from tokenizers import Tokenizer
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
-_MAX_TOKENS = 512
-_TOKENIZER = "tokenizer.json"
+MAX_TOKENS = 512
+TOKENIZER_FILE = "tokenizer.json"
 
 
 class OnnxModel:
     def __init__(self, folder: Path, repository: str, file: str) -> None:
-        snapshot = _find_or_download(folder, repository, [_TOKENIZER, file])
-        self._tokenizer = Tokenizer.from_file(str(snapshot / _TOKENIZER))
+        snapshot = find_or_download(folder, repository, [TOKENIZER_FILE, file])
+        self._tokenizer = Tokenizer.from_file(str(snapshot / TOKENIZER_FILE))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         # One thread for each text: passages are embedded side by side, and a query is too short to gain from more.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The arena would keep the memory of the longest text for good, and makes nothing quicker.
+        options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(str(snapshot / file), options, ["CPUExecutionProvider"])
 
     def embed(self, text: str) -> list[float]:
@@ -33,7 +35,7 @@ class OnnxModel:
         return list((mean / np.linalg.norm(mean)).tolist())
 
 
-def _find_or_download(folder: Path, repository: str, files: list[str]) -> Path:
+def find_or_download(folder: Path, repository: str, files: list[str]) -> Path:
     # The hub's client is imported only when it is needed, since it would stay in memory.
     for snapshot in folder.glob(f"models--{repository.replace('/', '--')}/snapshots/*"):
         if all((snapshot / name).exists() for name in files):
