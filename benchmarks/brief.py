@@ -18,7 +18,7 @@ GUESTS = 10
 SERVICES = 10
 RUNBOOK_EVERY = 5
 INCIDENTS = 2_000
-REQUESTS = 50
+REQUESTS = 200
 
 # No command is sent. It only lets a fix be offered.
 _LOGIN = {"key": "env:NO_KEY", "host_key": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43}

@@ -116,7 +116,7 @@ def _add_checks(db, space, urls):
         due=[schedule.next_run_at(number, INTERVAL_S, last_run, now, unsure=False) for number in numbers],
     )
     db.execute(
-        """UPDATE check_states s SET state = 'down', seen = 'down', changed_at = now()
+        """UPDATE check_states s SET state = 'down', seen = 'down', unreachable = true, changed_at = now()
            FROM checks c JOIN resources r ON r.id = c.resource_id
            WHERE c.number = s.number AND r.space_id = %(space)s AND r.url LIKE '%%/hang'""",
         space=space,
