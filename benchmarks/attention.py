@@ -5,7 +5,6 @@ to the database.
 """
 
 import socket
-from collections import Counter
 from collections.abc import Callable
 from datetime import date, timedelta
 
@@ -57,17 +56,18 @@ def measure(runtime: Runtime) -> list[tuple[str, str]]:
                 db.execute(statement)
         eventually(lambda: ok(owner.get("/api/signals?state=unresolved"))["total"] == down, 300, every=2)
         runtime.wait_idle(600)
-        for item in items(owner, "attention", limit=1000)[::10]:
-            create(owner, f"attention/{item['id']}/snooze")
-        kinds = Counter(item["kind"] for item in items(owner, "attention", limit=1000))
+        found = items(owner, "attention", limit=1000)
+        kinds = {item["kind"] for item in found}
         expected = {"signal", "disk_filling", "certificate_expiring", "draft", "overdue_task"}
-        assert kinds.keys() >= expected and "incomplete" not in kinds, kinds
+        assert kinds >= expected and "incomplete" not in kinds, kinds
+        for item in found[::10]:
+            create(owner, f"attention/{item['id']}/snooze")
         web.post("/login", data={"token": runtime.token})
         rest, resources = Connection(runtime), ok(owner.get("/api/resources"))["total"]
         with runtime.client(token) as agent:
             return [
                 (
-                    f"The attention list over REST, {resources:,} resources, {kinds.total()} items",
+                    f"The attention list over REST, {resources:,} resources, {len(found)} items",
                     _timed(lambda: rest.json("/api/attention")),
                 ),
                 ("The same for an agent", _timed(lambda: agent.get("/api/attention").raise_for_status(), 50)),
