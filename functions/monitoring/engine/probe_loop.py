@@ -37,7 +37,7 @@ class ProbeLoop:
 
     async def run_until_idle(self) -> None:
         """Probe until nothing is due or under way. After an hour, unfinished probes are left for the next run."""
-        self.rounds.review_next_round()
+        self.rounds.request_review()
         deadline = self._clock() + _LONGEST_RUN
         try:
             while await self._run_round() and self._clock() < deadline:

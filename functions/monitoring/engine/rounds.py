@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 import psycopg
@@ -27,6 +27,7 @@ from shared.settings import settings
 TrialAnswer = tuple[UUID, Outcome]
 
 _REVIEW_EVERY = timedelta(seconds=15)
+_SIGNALS_PER_SECOND_OF_PAUSE = 200
 _HOUSEKEEPING_EVERY = timedelta(seconds=55)
 _ROLL_UP_EVERY_S = 3600
 _NOTIFYING_IS_STUCK_AFTER = timedelta(minutes=2)
@@ -56,10 +57,15 @@ class RoundRunner:
         self._clock = clock
         self._unwritten_samples: deque[Sample] = deque(maxlen=_MAX_UNWRITTEN_SAMPLES)
         self._review_at = self._housekeeping_at = clock()
+        self._reviews_paused_until: datetime | None = None
         self._signals_are_open = self._verifying = False
 
-    def review_next_round(self) -> None:
-        self._review_at = self._clock()
+    def request_review(self) -> None:
+        """Have the signals reviewed in the next round, or within seconds if hundreds of them are open.
+
+        Reviewing that many at every run would take a third of a core. A probe that changes a state never waits.
+        """
+        self._review_at = min(self._review_at, self._reviews_paused_until or self._clock())
 
     def run(
         self, finished: Sequence[ProbeResult], answers: Sequence[TrialAnswer], free_slots: int
@@ -94,6 +100,8 @@ class RoundRunner:
         waits = [(due - now).total_seconds()]
         if self._signals_are_open or self._unwritten_samples:
             waits.append(2 * _REVIEW_EVERY.total_seconds())
+        if self._review_at == self._reviews_paused_until:
+            waits.append((self._review_at - now).total_seconds())
         if settings().deadman_url:
             waits.append((self._housekeeping_at - now).total_seconds() + 1)
         # An idle run costs a hundredth of a new process.
@@ -111,6 +119,8 @@ class RoundRunner:
     def _review_signals(self, ctx: Context) -> None:
         unresolved = review_signals(ctx)
         self._review_at = ctx.now + _REVIEW_EVERY
+        pause = timedelta(seconds=len(unresolved) // _SIGNALS_PER_SECOND_OF_PAUSE)
+        self._reviews_paused_until = ctx.now + pause if pause else None
         self._signals_are_open = bool(unresolved)
         self._verifying = any(signal.quiet == "verifying" for signal in unresolved)
 

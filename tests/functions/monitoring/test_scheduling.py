@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from functions.monitoring.engine import history, probe_loop
+from functions.monitoring.engine import history, probe_loop, rounds
 from functions.monitoring.engine.probe_loop import ProbeLoop
-from functions.monitoring.operations import checks, health, trends
+from functions.monitoring.operations import checks, health, pins, trends
 from functions.monitoring.probes import Prober
 from functions.monitoring.store import samples
 from shared.domain.rights import OWNER
@@ -202,3 +202,32 @@ def test_a_queued_job_leaves_one_alarm_for_the_next_run_and_none_without_checks(
     owner.delete(f"/api/checks/{check.id}").raise_for_status()
     drain("probe", "roll_up", ringing=True)
     assert db.column(planned) == []
+
+
+@pytest.fixture
+def wide_outage(lab, monkeypatch):
+    """Three services are down, which stands for 600. Return the port of a fourth that is up."""
+    monkeypatch.setattr(rounds, "_SIGNALS_PER_SECOND_OF_PAUSE", 1)
+    *down, up = (lab.service(slug) for slug in ("wiki", "photos", "mail", "nas"))
+    for port in down:
+        port.close()
+    lab.tick()
+    assert len(lab.signals()) == 3
+    return up
+
+
+def test_in_a_wide_outage_a_requested_review_waits_for_a_run_that_is_planned(lab, db, wide_outage):
+    lab.do(pins.pin_health, resource="wiki")
+    lab.tick(1)
+    assert len(lab.signals()) == 3
+    assert lab.engine.rounds.seconds_until_next_run(db) <= 2
+
+    lab.tick(2)
+    assert len(lab.signals()) == 2
+
+
+def test_in_a_wide_outage_a_new_failure_is_alerted_at_once(lab, wide_outage):
+    wide_outage.close()
+    lab.do(checks.update_check, id=wide_outage.check.id, name="port")
+    lab.tick(1)
+    assert lab.sink.titles[-1] == "nas is down"
