@@ -119,6 +119,12 @@ class Faults:
         _signal([found[victim := dice.choice(sorted(found))]], signal.SIGKILL)
         return victim
 
+    def _kill_workers_of(self, function):
+        for name in self._awake():
+            # Another fault may have just killed the runtime. `check_alive` notices one that ended by itself.
+            with suppress(psutil.NoSuchProcess):
+                _signal(self._lab.voids[name].workers(function), signal.SIGKILL)
+
     def _in_background(self, name, fault, *args):
         """Let other faults happen while this one waits for its moment."""
         self._await_end(name)
@@ -141,8 +147,7 @@ class Faults:
                 while not (is_at_work := db.value(taken, queue=queue)) and time.monotonic() < latest:
                     time.sleep(0.05)
         time.sleep(dice.uniform(0, 0.5))
-        for name in self._awake():
-            _signal(self._lab.voids[name].workers(function), signal.SIGKILL)
+        self._kill_workers_of(function)
         self.caught[function if is_at_work else f"{function} without a job"] += 1
 
     def _kill_file_edit(self, dice):
@@ -162,8 +167,7 @@ class Faults:
         while not (now := progress())["finished_at"] and time.monotonic() < latest:
             if now["step"] and now["step"] not in hit:
                 hit.append(now["step"])
-                for name in self._awake():
-                    _signal(self._lab.voids[name].workers("apply-edits"), signal.SIGKILL)
+                self._kill_workers_of("apply-edits")
             if self._cut_short.wait(0.2):
                 break
         self.caught.update(f"edit at {step}" for step in hit)
