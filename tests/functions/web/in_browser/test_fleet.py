@@ -73,5 +73,5 @@ def test_a_host_is_added_step_by_step_on_a_phone(page, void, sshd):
 
     page.get_by_label("More actions").click()
     button(page, "Re-pin the host key").click()
-    button(page, "It matches: pin it").click()
-    expect(page.get_by_text("The key is pinned.")).to_be_visible()
+    expect(page.get_by_text("the one that is already pinned")).to_be_visible()
+    expect(button(page, "It matches: pin it")).to_have_count(0)
