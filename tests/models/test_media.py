@@ -41,6 +41,7 @@ def test_speech_is_transcribed_and_a_phrase_is_found_at_its_second(owner, drain,
     done = read(owner, "refs", ref)
     assert (done["kind"], done["status"], done["metadata"]["language"]) == ("audio", "enriched", "en")
     assert "open the side panel" in done["body_text"]
+    assert done["body_text"].endswith("is healthy again.")
     assert second_of(owner, "the yellow cable") == pytest.approx(13, abs=1)
     assert second_of(owner, "when the light turns green") == pytest.approx(19, abs=1)
 

@@ -31,6 +31,7 @@ _PIECE_SECONDS = 300
 _CUT_WITHIN_SECONDS = 20
 _LINE_SECONDS = 6
 _PAUSE_SECONDS = 1
+_MAX_OVERSHOOT_SECONDS = 1
 _MODEL_FILES = ("model.bin", "tokenizer.json")
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,21 @@ def transcribe(
 
 def _decode_confined(path: Path) -> Iterator[Samples]:
     return (np.frombuffer(part, np.float32) for part in iterate_confined(decode_audio_to_bytes, path))
+
+
+class _Model(WhisperModel):  # type: ignore[misc]
+    def add_word_timestamps(self, windows: list[list[dict[str, Any]]], *args: Any, **kwargs: Any) -> Any:
+        """Keep a window's last word from ending long after the time that the decoder gave.
+
+        faster-whisper goes on from the end of that word. The alignment can stretch it over speech that has not
+        been decoded yet, which would then be left out.
+        """
+        decoded_ends = [(window[-1], window[-1]["end"]) for window in windows if window]
+        result = super().add_word_timestamps(windows, *args, **kwargs)
+        for segment, end in decoded_ends:
+            if segment["words"] and (word := segment["words"][-1])["end"] > end + _MAX_OVERSHOOT_SECONDS:
+                word["start"], word["end"], segment["end"] = min(word["start"], end), end, end
+        return result
 
 
 class _Transcriber:
@@ -100,7 +116,7 @@ class _Transcriber:
         if self._device == "cuda":
             ollama.unload_gpu_models()
         try:
-            return WhisperModel(self._folder, device=self._device, compute_type="auto")
+            return _Model(self._folder, device=self._device, compute_type="auto")
         except RuntimeError as error:
             if self._device == "cpu":
                 raise _no_model_error(f"cannot be loaded: {error}") from error
