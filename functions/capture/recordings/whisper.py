@@ -62,7 +62,7 @@ def _decode_confined(path: Path) -> Iterator[Samples]:
     return (np.frombuffer(part, np.float32) for part in iterate_confined(decode_audio_to_bytes, path))
 
 
-class _Model(WhisperModel):  # type: ignore[misc]
+class _GaplessWhisperModel(WhisperModel):  # type: ignore[misc]
     def add_word_timestamps(self, windows: list[list[dict[str, Any]]], *args: Any, **kwargs: Any) -> Any:
         """Keep a window's last word from ending long after the time that the decoder gave.
 
@@ -116,7 +116,7 @@ class _Transcriber:
         if self._device == "cuda":
             ollama.unload_gpu_models()
         try:
-            return _Model(self._folder, device=self._device, compute_type="auto")
+            return _GaplessWhisperModel(self._folder, device=self._device, compute_type="auto")
         except RuntimeError as error:
             if self._device == "cpu":
                 raise _no_model_error(f"cannot be loaded: {error}") from error
