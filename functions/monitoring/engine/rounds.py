@@ -56,14 +56,14 @@ class RoundRunner:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._unwritten_samples: deque[Sample] = deque(maxlen=_MAX_UNWRITTEN_SAMPLES)
-        self._review_at = self._housekeeping_at = clock()
+        self._review_at = self._reviewed_at = self._housekeeping_at = clock()
         self._reviews_paused_until: datetime | None = None
         self._signals_are_open = self._verifying = False
 
     def request_review(self) -> None:
         """Have the signals reviewed in the next round, or within seconds if hundreds of them are open.
 
-        Reviewing that many at every run would take a third of a core. A probe that changes a state never waits.
+        Reviewing that many at every run would take a third of a core. A new failure never waits.
         """
         self._review_at = min(self._review_at, self._reviews_paused_until or self._clock())
 
@@ -76,7 +76,7 @@ class RoundRunner:
             for trial_id, outcome in answers:
                 trials.save_outcome(db, trial_id, outcome)
             self._record_results(ctx, finished)
-            if ctx.now >= self._review_at or (finished and self._verifying):
+            if self._review_is_due(ctx) or (finished and self._verifying):
                 self._review_signals(ctx)
             due, requests = states.claim_due(db, ctx.now, free_slots), trials.claim_pending(db)
             claims = [claim for claim in due if not KINDS[claim.kind].passive]
@@ -116,9 +116,16 @@ class RoundRunner:
             if recorded.changed:
                 self._review_at = ctx.now
 
+    def _review_is_due(self, ctx: Context) -> bool:
+        if ctx.now >= self._review_at:
+            return True
+        # The next heartbeat may clear the failure before the pause ends, and it would never be alerted.
+        is_paused = self._reviews_paused_until is not None
+        return is_paused and states.has_failing_heartbeat_since(ctx.db, self._reviewed_at)
+
     def _review_signals(self, ctx: Context) -> None:
         unresolved = review_signals(ctx)
-        self._review_at = ctx.now + _REVIEW_EVERY
+        self._reviewed_at, self._review_at = ctx.now, ctx.now + _REVIEW_EVERY
         pause = timedelta(seconds=len(unresolved) // _SIGNALS_PER_SECOND_OF_PAUSE)
         self._reviews_paused_until = ctx.now + pause if pause else None
         self._signals_are_open = bool(unresolved)

@@ -188,6 +188,12 @@ def list_watched_checks(
     return [WatchedCheck(current=_pop_check_state(row), **row) for row in rows]
 
 
+def has_failing_heartbeat_since(db: Db, since: datetime) -> bool:
+    """Report whether a check that is failing has received a heartbeat after that time."""
+    sql = f"SELECT EXISTS (SELECT FROM check_states s WHERE pushed_at > %(since)s AND {_FAILING})"
+    return bool(db.value(sql, since=since))
+
+
 def has_stale_checks(db: Db, now: datetime) -> bool:
     """Report whether the results of any running check have stopped arriving."""
     sql = f"SELECT EXISTS (SELECT FROM check_states s WHERE stale_at <= %(now)s AND {_IS_WATCHED})"

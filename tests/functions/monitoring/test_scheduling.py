@@ -7,7 +7,7 @@ import pytest
 
 from functions.monitoring.engine import history, probe_loop, rounds
 from functions.monitoring.engine.probe_loop import ProbeLoop
-from functions.monitoring.operations import checks, health, pins, trends
+from functions.monitoring.operations import checks, health, pins, push, trends
 from functions.monitoring.probes import Prober
 from functions.monitoring.store import samples
 from shared.domain.rights import OWNER
@@ -231,3 +231,12 @@ def test_in_a_wide_outage_a_new_failure_is_alerted_at_once(lab, wide_outage):
     lab.do(checks.update_check, id=wide_outage.check.id, name="port")
     lab.tick(1)
     assert lab.sink.titles[-1] == "nas is down"
+
+
+def test_in_a_wide_outage_a_failed_heartbeat_is_alerted_at_once(lab, wide_outage):
+    lab.resource("backup")
+    lab.check("backup", "push", interval_s=3600, push_token="nightly-backup")
+    lab.tick(1)
+    lab.do(push.receive_heartbeat, token="nightly-backup", status="down")
+    lab.tick()
+    assert lab.sink.titles[-1].startswith("backup")
